@@ -1,0 +1,52 @@
+"""File names and safe writing."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from gazecast.errors import OutputError, UsageError
+
+StrPath = str | PathLike[str]
+
+
+def natural_order(path: Path) -> list[tuple[str, int]]:
+    """A sort key under which frame2 comes before frame10."""
+    return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", str(path).casefold())]
+
+
+def protect(inputs: Iterable[StrPath | None], *outputs: StrPath) -> None:
+    """Refuse outputs that are, or hold, one of the inputs, under any name."""
+    taken = {_identity(target): target for target in map(Path, outputs) if target.exists()}
+    for source in (Path(source) for source in inputs if source and taken):
+        for place in (source, *source.resolve().parents) if source.exists() else ():
+            if target := taken.get(_identity(place)):
+                raise UsageError(f"Writing {target} would replace the input {source}. Choose another output.")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+@contextmanager
+def atomic(output: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
+    """A path at which to make a file or folder, which becomes `output` only if the block ends well."""
+    target = Path(output)
+    protect(inputs, target)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".gazecast-", dir=target.parent))
+        try:
+            draft = scratch / f"draft{target.suffix}"
+            yield draft
+            if draft.is_dir() and target.is_dir():
+                target.rename(scratch / "replaced")
+            draft.replace(target)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        raise OutputError(f"{target} cannot be written: {error.strerror or error}.") from error
