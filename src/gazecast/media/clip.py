@@ -1,0 +1,98 @@
+"""A video, a still or a folder of frames, with its sound, in one convention."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gazecast.errors import InputError
+from gazecast.geometry import Sphere, Surface
+from gazecast.media.container import damaged, open_container, picture_stream
+from gazecast.media.decoding import decode
+from gazecast.media.finding import Finding
+from gazecast.media.folders import read_still
+from gazecast.media.layout import Layout
+from gazecast.media.picture import Frame, Picture
+from gazecast.media.sound import Sound, SoundTrack
+from gazecast.media.timing import Ticker
+
+
+@dataclass(frozen=True)
+class Clip:
+    """What `open_clip` found. It holds no file open, and can be read any number of times."""
+
+    path: Path
+    kind: str  # "video", "still", "frames" or "sound"
+    picture: Finding[Layout] | None
+    sound: Finding[SoundTrack] | None
+    fps: Finding[float] | None  # nominal: frames have their own times
+    start_s: float
+    duration_s: float  # as the file states it; 0 if it does not
+    files: tuple[tuple[float, Path], ...] = ()  # of a folder of frames, with their times
+
+    @property
+    def layout(self) -> Layout:
+        if self.picture is None:
+            raise InputError(f"{self.path} has no picture. Pass a video, a still or a folder of frames.")
+        return self.picture.value
+
+    @property
+    def surface(self) -> Surface:
+        return self.layout.surface if self.picture else Sphere()
+
+    @property
+    def track(self) -> SoundTrack | None:
+        return self.sound.value if self.sound else None
+
+    @property
+    def sources(self) -> list[Path]:
+        return [self.path, *([self.track.path] if self.track else [])]
+
+    def frames(self, rate_hz: float | None = None) -> Iterator[Frame]:
+        """Every frame in order. With a rate, only the frames that a `Ticker` picks are sure to have a picture."""
+        layout = self.layout
+        if self.files:
+            ticker = Ticker(rate_hz) if rate_hz else None
+            for time, file in self.files:
+                yield Frame(time, Picture(read_still(file), layout) if not ticker or ticker.due(time) else None)
+            return
+        with open_container(self.path) as container:
+            stream = picture_stream(container)
+            if stream is None:
+                raise damaged(self.path, "it changed while it was read")
+            for time, frame in decode(self.path, container, stream, rate_hz):
+                yield Frame(time, Picture(frame, layout) if frame else None)
+
+    def pictures(self, rate_hz: float) -> Iterator[tuple[float, Picture]]:
+        """The pictures at about this rate, with their times."""
+        ticker = Ticker(rate_hz)
+        return ((time, picture) for time, picture in self.frames(rate_hz) if ticker.due(time) and picture)
+
+    def blocks(self) -> Iterator[Sound]:
+        """The sound as it is heard; nothing if there is none or it is muted."""
+        return self.track.blocks() if self.track else iter(())
+
+    def findings(self) -> dict[str, Finding[str]]:
+        """What was found and why, in words."""
+        found = {}
+        if self.picture:
+            found["projection"] = Finding(self.layout.describe(), self.picture.reason, self.picture.guessed)
+        if self.fps:
+            found["frame rate"] = Finding(f"{self.fps.value:.5g} frames/s", self.fps.reason, self.fps.guessed)
+        if self.sound:
+            track = self.sound.value
+            heard = "" if track.has_direction or track.channels.count == 1 else ", heard as mono"
+            found["sound"] = Finding(track.channels.describe() + heard, self.sound.reason, self.sound.guessed)
+        return found
+
+    def guesses(self) -> str:
+        """One line on everything that had to be guessed; empty if nothing was."""
+        guessed = [f"{found.value} ({found.reason})" for found in self.findings().values() if found.guessed]
+        return f"{self.path}: read as {'; '.join(guessed)}." if guessed else ""
+
+    def __str__(self) -> str:
+        size = [f"{self.layout.shape[1]}×{self.layout.shape[0]}"] if self.picture else []
+        length = [f"{self.duration_s:.2f} s"] if self.duration_s else []
+        lines = [f"{self.path}: {', '.join([self.kind, *size, *length])}"]
+        for name, found in self.findings().items():
+            lines.append(f"  {name:11} {found.value} ({'guessed: ' * found.guessed}{found.reason})")
+        return "\n".join(lines if self.sound else [*lines, f"  {'sound':11} none"])

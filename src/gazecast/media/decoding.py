@@ -1,0 +1,124 @@
+"""A picture stream as timed frames, decoding no more than is wanted."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from gazecast.media.container import damaged, is_still, only
+from gazecast.media.timing import Ticker
+
+Decoded = tuple[float, av.VideoFrame | None]
+
+_LARGE_PIXELS = 2048 * 1152  # above this, decoding costs more than predicting
+_REORDER_DEPTH = 17  # H.264 and HEVC hold back 16 frames at most
+_INDEXED = ("mov", "matroska")  # containers that time every frame
+
+
+def decode(path: Path, container: InputContainer, stream: VideoStream, rate_hz: float | None) -> Iterator[Decoded]:
+    """Every frame's time, in order, with at least the frames that a `Ticker` of that rate picks (None: all)."""
+    context = stream.codec_context
+    if is_still(container):
+        context.options = {"err_detect": "explode"}
+        yield 0.0, first_frame(path, container, stream)
+        return
+    context.thread_type = "AUTO"
+    packets = _packets(path, container, stream)
+    if rate_hz and _can_skip(container, stream):
+        context.options = {"skip_loop_filter": "all"}  # its effect is gone once the picture is shrunk
+        yield from _sparse(stream, packets, Ticker(rate_hz))
+    else:
+        yield from _dense(container, stream, packets)
+
+
+def first_frame(path: Path, container: InputContainer, stream: VideoStream) -> av.VideoFrame:
+    frame = next(container.decode(stream), None)
+    if frame is None:
+        raise damaged(path, "it holds no frame")
+    return frame
+
+
+def frame_period(stream: VideoStream) -> float:
+    return 1 / float(stream.guessed_rate or stream.average_rate or 25)
+
+
+def _can_skip(container: InputContainer, stream: VideoStream) -> bool:
+    """Whether skipping pays, and each packet is known to be one frame."""
+    context = stream.codec_context
+    return (
+        context.width * context.height > _LARGE_PIXELS
+        and context.name in ("h264", "hevc")
+        and container.format.name.startswith(_INDEXED)
+    )
+
+
+def _packets(path: Path, container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
+    for packet in only(container, stream):
+        # A transport stream flags each packet at which two recordings were joined.
+        if packet.is_corrupt and container.format.name != "mpegts":
+            raise damaged(path, "a frame is incomplete")
+        if packet.size:
+            yield packet
+
+
+def _dense(container: InputContainer, stream: VideoStream, packets: Iterator[av.Packet]) -> Iterator[Decoded]:
+    period, shift, last = frame_period(stream), 0.0, None
+    untimed = container.format.name == "avi"  # AVI stores the order of decoding, not of showing
+    slots: deque[float] = deque()
+
+    def frames() -> Iterator[av.VideoFrame]:
+        for packet in packets:
+            if untimed and packet.dts is not None and packet.time_base:
+                slots.append(float(packet.dts * packet.time_base))
+            yield from stream.decode(packet)
+        yield from stream.decode(None)
+
+    for frame in frames():
+        own = None if untimed or frame.pts is None else float(frame.pts * (stream.time_base or 0))
+        stamp = slots.popleft() if slots else own
+        time = stamp + shift if stamp is not None else 0.0 if last is None else last + period
+        if last is not None and time <= last:
+            # A clock that jumps back, as in joined recordings, carries on; a repeated stamp is only nudged.
+            step = period if last - time > period else 1e-4
+            shift += last + step - time if step == period else 0
+            time = last + step
+        yield (last := time), frame
+
+
+def _sparse(stream: VideoStream, packets: Iterator[av.Packet], ticker: Ticker) -> Iterator[Decoded]:
+    """Frames that nobody wants and no other frame refers to are not decoded; their packets give their times."""
+    base = stream.time_base or 0
+    ahead: deque[av.Packet] = deque()
+    unsorted: list[int] = []
+    coming: deque[int] = deque()
+    wanted: set[int] = set()
+
+    def settle(up_to: int) -> None:
+        while unsorted and unsorted[0] <= up_to:
+            coming.append(stamp := heapq.heappop(unsorted))
+            if ticker.due(float(stamp * base)):
+                wanted.add(stamp)
+
+    def send(packet: av.Packet | None) -> Iterator[Decoded]:
+        if packet is not None:
+            settle(packet.pts or 0)
+            stream.codec_context.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
+            wanted.discard(packet.pts or 0)
+        for frame in stream.decode(packet):
+            while coming and coming[0] <= (frame.pts or 0):
+                stamp = coming.popleft()
+                yield float(stamp * base), frame if stamp == frame.pts else None
+
+    for packet in packets:
+        ahead.append(packet)
+        if not packet.is_discard:
+            heapq.heappush(unsorted, packet.pts or 0)
+        if len(ahead) > _REORDER_DEPTH:
+            yield from send(ahead.popleft())
+    for rest in [*ahead, None]:
+        yield from send(rest)
+    yield from ((float(stamp * base), None) for stamp in coming)

@@ -1,0 +1,173 @@
+"""Finding out what an input is."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from math import isfinite
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from gazecast.errors import InputError, UsageError, one_of
+from gazecast.files import StrPath
+from gazecast.media.boxes import Track, read_tracks
+from gazecast.media.channels import AMBISONIC_FORMS
+from gazecast.media.clip import Clip
+from gazecast.media.container import is_still, open_container, picture_stream
+from gazecast.media.decoding import first_frame, frame_period
+from gazecast.media.finding import Finding
+from gazecast.media.folders import SOUND_SUFFIXES, files_in, numbered_frames, read_still
+from gazecast.media.layout import EYES, FRONT_HALF, PROJECTIONS, WHOLE_SPHERE, Layout
+from gazecast.media.picture import Picture
+from gazecast.media.projection import guess_layout, stereo_packing
+from gazecast.media.soundfield import AUDIO_CHOICES, Candidate
+from gazecast.media.spherical import plain_layout, tagged_layout
+from gazecast.media.wholeness import check_whole
+
+PROJECTION_CHOICES = ("auto", *PROJECTIONS, "360", "180")
+STEREO_CHOICES = ("auto", *EYES)
+_USUAL_FPS = 30.0
+_FRAMES_PER_LOOK = 40
+_LATER_LOOKS = (0.15, 0.5, 0.8)  # shares of the length; many videos open on black or on a title
+
+
+def open_clip(
+    path: StrPath,
+    *,
+    audio: str = "auto",
+    projection: str = "auto",
+    stereo: str = "auto",
+    sound: StrPath | None = None,
+    fps: float | None = None,
+) -> Clip:
+    """Open a video, a still, a folder of numbered frames or a sound file.
+
+    audio: "auto", "mute", "mono", or what the channels are: "ambix", "fuma", "n3d", "youtube", "tbe", "speakers".
+    projection: "auto", "flat", "equirectangular" (or "360"), "180", "cubemap" or "eac".
+    stereo: "auto", "mono", "top-bottom" or "left-right".
+    sound: a file to hear instead of the input's own sound, on the same clock.
+    fps: the rate of a folder of frames.
+    """
+    audio = one_of(audio, AUDIO_CHOICES, "audio setting")
+    view = one_of(projection, PROJECTION_CHOICES, "projection"), one_of(stereo, STEREO_CHOICES, "stereo packing")
+    if fps is not None and not (isfinite(fps) and fps > 0):
+        raise UsageError(f"The frame rate must be above 0, not {fps}.")
+    source = Path(path)
+    if source.is_dir():
+        clip, heard = _open_folder(source, Path(sound) if sound else None, fps, audio, view)
+    else:
+        clip, heard = _open_file(source, Path(sound) if sound else None, audio, view)
+    if heard is None or audio == "mute":
+        return clip
+    return replace(clip, sound=heard.resolve(audio, spherical=not clip.picture or clip.layout.projection != "flat"))
+
+
+def _open_file(path: Path, sound: Path | None, audio: str, view: tuple[str, str]) -> tuple[Clip, Candidate | None]:
+    with open_container(path) as container:
+        tracks = _tracks(path, container)
+        heard = _open_sound(sound)[0] if sound else Candidate.choose(path, container, tracks)
+        start_s, duration_s = _span(container)
+        stream = picture_stream(container)
+        if stream is None:
+            if heard is None:
+                raise InputError(f"{path} holds neither picture nor sound.")
+            return Clip(path, "sound", None, None, None, start_s, duration_s), heard
+        if stream.codec_context is None:
+            raise InputError(f"{path} uses a video codec that cannot be decoded. Convert it to H.264 or HEVC.")
+        still = is_still(container)
+        first = read_still(path) if still else first_frame(path, container, stream)
+        plain = plain_layout(first, float(stream.sample_aspect_ratio or 1))
+        xml = "".join(text for key, text in stream.metadata.items() if key.lower() == "spherical-video")
+        extras = tracks[stream.id].extras if stream.id in tracks else {}
+        tagged = tagged_layout(path, plain, first, extras, xml, strict=view[0] == "auto")
+        frames = chain([first], () if still else _later_frames(container, stream, start_s, duration_s))
+        picture = _layout(plain, tagged, frames, view, heard, audio)
+        if still:
+            return Clip(path, "still", picture, None, None, 0.0, 0.0), heard
+        rate = Finding(1 / frame_period(stream), "stated by the file")
+        return Clip(path, "video", picture, None, rate, start_s, duration_s), heard
+
+
+def _open_folder(
+    folder: Path, sound: Path | None, fps: float | None, audio: str, view: tuple[str, str]
+) -> tuple[Clip, Candidate | None]:
+    numbered = numbered_frames(folder)
+    beside = [sound] if sound else files_in(folder, SOUND_SUFFIXES)
+    if len(beside) > 1:
+        raise InputError(f"{folder} holds {len(beside)} sound files. Name one with --sound.")
+    heard, sound_s = _open_sound(beside[0]) if beside else (None, 0.0)
+    first_number, paths = min(numbered), list(numbered.values())
+    span = max(numbered) - first_number + 1
+    if fps:
+        rate = Finding(float(fps), "as asked")
+    elif sound_s and 5 <= span / sound_s <= 125:
+        rate = Finding(span / sound_s, "so the frames last as long as the sound", guessed=True)
+    else:
+        rate = Finding(_USUAL_FPS, "frames state no rate", guessed=True)
+    first = read_still(paths[0])
+    frames = chain([first], (read_still(paths[int(share * len(paths))]) for share in _LATER_LOOKS))
+    picture = _layout(plain_layout(first), None, frames, view, heard, audio)
+    files = tuple(((number - first_number) / rate.value, path) for number, path in numbered.items())
+    return Clip(folder, "frames", picture, None, rate, 0.0, span / rate.value, files), heard
+
+
+def _open_sound(path: Path) -> tuple[Candidate, float]:
+    with open_container(path) as container:
+        if heard := Candidate.choose(path, container, _tracks(path, container)):
+            return heard, _span(container)[1]
+    raise InputError(f"{path} holds no sound.")
+
+
+def _tracks(path: Path, container: InputContainer) -> dict[int, Track]:
+    check_whole(path, container.format.name)
+    return read_tracks(path) if container.format.name.startswith("mov") else {}
+
+
+def _span(container: InputContainer) -> tuple[float, float]:
+    return (container.start_time or 0) / av.time_base, (container.duration or 0) / av.time_base
+
+
+def _later_frames(
+    container: InputContainer, stream: VideoStream, start_s: float, duration_s: float
+) -> Iterator[av.VideoFrame]:
+    for share in _LATER_LOOKS:
+        try:
+            container.seek(int((time := start_s + share * duration_s) * av.time_base))
+            for number, frame in enumerate(container.decode(stream)):
+                if (frame.time or 0) >= time or number == _FRAMES_PER_LOOK:
+                    yield frame
+                    break
+        except av.FFmpegError:
+            return
+
+
+def _layout(
+    plain: Layout,
+    tagged: Layout | None,
+    frames: Iterable[av.VideoFrame],
+    view: tuple[str, str],
+    heard: Candidate | None,
+    audio: str,
+) -> Finding[Layout]:
+    projection, stereo = view
+    pictures = (Picture(frame, plain) for frame in frames)
+    if projection != "auto":
+        name = "equirectangular" if projection in ("360", "180") else projection
+        layout = tagged if tagged and tagged.projection == name else replace(tagged or plain, bounds=WHOLE_SPHERE)
+        if not tagged and name != "flat":
+            layout = replace(
+                layout, stereo=stereo_packing(np.ascontiguousarray(next(pictures).shown((96, 96), "gray")))
+            )
+        bounds = {"180": FRONT_HALF, "360": WHOLE_SPHERE}.get(projection, layout.bounds)
+        found = Finding(replace(layout, projection=name, bounds=bounds), "as asked")
+    elif tagged and tagged.projection != "flat":
+        found = Finding(tagged, "spherical metadata")
+    else:
+        hint = audio in AMBISONIC_FORMS or (heard is not None and heard.sounds_spherical)
+        found = guess_layout(plain, pictures, sounds_spherical=hint)
+        if tagged:
+            found = replace(found, value=replace(found.value, stereo=tagged.stereo))
+    return found if stereo == "auto" else replace(found, value=replace(found.value, stereo=stereo))

@@ -1,0 +1,61 @@
+"""Picture and sound in one order of time."""
+
+import queue
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+from gazecast.media.sound import RATE_HZ, Sound
+
+T = TypeVar("T")
+
+
+class SoundFeed:
+    """Hands a track's blocks to a listener as the picture's clock reaches them."""
+
+    def __init__(self, blocks: Iterator[Sound], listener: Callable[[Sound], None]) -> None:
+        self._blocks, self._listener, self._end = blocks, listener, -float("inf")
+
+    def advance(self, time: float) -> bool:
+        """Supply the sound up to `time`; False if it ends earlier."""
+        while self._end < time:
+            if (block := next(self._blocks, None)) is None:
+                return False
+            self._end = block.time + block.samples.shape[1] / RATE_HZ
+            if self._end > time - 2:  # older sound, before a late picture, no longer matters
+                self._listener(block)
+        return True
+
+
+def ahead(items: Generator[T, None, None], depth: int) -> Generator[T, None, None]:
+    """The same items, made on another thread while the caller works on earlier ones."""
+    made: queue.Queue[list[T] | BaseException] = queue.Queue(depth)
+    stop = threading.Event()
+
+    def work() -> None:
+        try:
+            for item in items:
+                made.put([item])
+                if stop.is_set():
+                    return
+            made.put([])
+        except BaseException as error:
+            made.put(error)
+        finally:
+            items.close()
+
+    worker = threading.Thread(target=work, name="gazecast", daemon=True)
+    worker.start()
+    try:
+        while result := made.get():
+            if isinstance(result, BaseException):
+                raise result
+            yield result[0]
+    finally:
+        stop.set()
+        while worker.is_alive() and not sys.is_finalizing():
+            with suppress(queue.Empty):
+                made.get_nowait()
+            worker.join(0.005)

@@ -1,0 +1,1 @@
+"""Made-up scenes and sounds, for the demo and for training."""

@@ -1,0 +1,157 @@
+"""Media that the tests make for themselves."""
+
+import struct
+from fractions import Fraction
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+
+from gazecast.geometry import Direction, Sphere, grid
+from gazecast.media.boxes import append_to_entry, box
+from gazecast.staging.pictures import hang, portrait
+from gazecast.staging.sounds import babble
+
+RATE = 48_000
+
+
+def texture(height=144, width=256, seed=0):
+    """A flat picture with detail at several scales."""
+    random = np.random.default_rng(seed)
+    layers = [
+        cv2.resize(random.normal(size=(n, 2 * n, 3)), (width, height), interpolation=cv2.INTER_CUBIC)
+        for n in (3, 9, 27)
+    ]
+    return (128 + 22 * sum(layers)).clip(0, 255).astype(np.uint8)
+
+
+@cache
+def _panorama(height, seed):
+    random = np.random.default_rng(seed)
+    waves = random.normal(size=(3, 40)) * np.geomspace(1, 30, 40)
+    phases = Sphere.vectors(grid((height, 2 * height))).astype("f") @ waves.astype("f") + random.uniform(
+        0, 7, 40
+    ).astype("f")
+    return (128 + 7 * np.sin(phases) @ random.normal(size=(40, 3))).clip(0, 255).astype(np.uint8)
+
+
+def panorama(height=160, seed=0, seats=()):
+    """A pattern that is smooth on the sphere, with a portrait at each azimuth."""
+    image = _panorama(height, seed).copy()
+    for azimuth in seats:
+        hang(image, portrait(), Direction(azimuth, 0))
+    return image
+
+
+def with_portrait(image, x, y, height):
+    """The picture with the portrait centred at these shares."""
+    face = portrait()
+    face = cv2.resize(face, (round(height * face.shape[1] / len(face)), height), interpolation=cv2.INTER_AREA)
+    top, left = round(y * len(image) - height / 2), round(x * image.shape[1] - face.shape[1] / 2)
+    image = image.copy()
+    image[top : top + height, left : left + face.shape[1]] = face
+    return image
+
+
+def voice(seconds=1.0, seed=0, rate=RATE):
+    return babble(seconds, rate, seed)
+
+
+def plane_wave(signal, azimuth, elevation=0):
+    x, y, z = Direction(azimuth, elevation).vector
+    return np.outer([1, y, z, x], signal)
+
+
+def diffuse(samples, seed=0, level=0.05):
+    return np.random.default_rng(seed).normal(0, level, (4, samples)) * np.sqrt([[1], [1 / 3], [1 / 3], [1 / 3]])
+
+
+def write(
+    path, frames=(), *, fps=25, times=None, codec="libx264", options=None, pix_fmt="yuv420p", configure=None,
+    sound=None, layout=None, sound_codec="aac", sound_options=None, sound_start=0.0, rate=RATE, muxer=None,
+):  # fmt: skip
+    """A file of RGB frames and (channels, samples) sound, written with nothing of gazecast's."""
+    frames = list(frames)
+    with av.open(f"file:{path}", "w", options=muxer or {}) as container:
+        if frames:
+            x264 = {"crf": "16", "preset": "veryfast"} if codec == "libx264" else {}
+            video = container.add_stream(codec, fps, options=x264 | (options or {}))
+            video.height, video.width, video.pix_fmt = *frames[0].shape[:2], pix_fmt
+            clock = Fraction(1, fps) if times is None else Fraction(1, 1000)
+            video.codec_context.time_base = clock
+            if configure:
+                configure(video)
+        packets = []
+        if sound is not None:
+            sound = np.atleast_2d(sound)
+            layout = layout or {1: "mono", 2: "stereo", 4: "4.0"}[len(sound)]
+            audio = container.add_stream(sound_codec, rate, layout=layout, options=sound_options or {})
+            block = av.AudioFrame.from_ndarray(np.ascontiguousarray(sound.T, "f").reshape(1, -1), "flt", layout)
+            block.sample_rate, block.pts, block.time_base = rate, round(sound_start * rate), Fraction(1, rate)
+            packets += audio.encode(block) + audio.encode()
+        for number, image in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
+            frame.pts, frame.time_base = number if times is None else round(times[number] * 1000), clock
+            packets += video.encode(frame)
+        container.mux(packets + (video.encode() if frames else []))
+    return path
+
+
+def write_still(path, image):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(path.suffix.lower(), image[..., ::-1])[1].tobytes())
+    return path
+
+
+def write_wave(path, sound, guid="0100000000001000800000aa00389b71", mask=0):
+    """WAVE_FORMAT_EXTENSIBLE, 16 bits."""
+    count, data = len(sound), (sound.T * 32767).astype("<i2").tobytes()
+    form = struct.pack(
+        "<HHIIHHHHI", 0xFFFE, count, RATE, RATE * 2 * count, 2 * count, 16, 22, 16, mask
+    ) + bytes.fromhex(guid)
+    body = b"WAVEfmt " + struct.pack("<I", len(form)) + form + b"data" + struct.pack("<I", len(data)) + data
+    path.write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
+    return path
+
+
+def tag_sa3d(path, order, head_locked=False):
+    fields = struct.pack(f">BBIBBI{len(order)}I", 0, 128 * head_locked, 1, 0, 0, len(order), *order)
+    append_to_entry(path, b"soun", box(b"SA3D", fields))
+    return path
+
+
+def tag_v2(path, kind=b"equi", payload=bytes(16), stereo=0):
+    projection = box(b"proj", box(b"prhd", bytes(16)), box(kind, bytes(4), payload))
+    append_to_entry(
+        path, b"vide", box(b"st3d", bytes(4), bytes([stereo])) + box(b"sv3d", box(b"svhd", bytes(5)), projection)
+    )
+    return path
+
+
+def remux(source, target):
+    with av.open(str(source)) as old, av.open(str(target), "w") as new:
+        streams = {stream.index: new.add_stream_from_template(stream) for stream in old.streams}
+        for packet in old.demux():
+            if packet.dts is not None:
+                packet.stream = streams[packet.stream_index]
+                new.mux(packet)
+    return target
+
+
+def decoded(path):
+    """The times and RGB frames that a player would decode."""
+    with av.open(f"file:{path}") as container:
+        return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+
+
+def correlation(a, b):
+    return np.corrcoef(np.ravel(a), np.ravel(b))[0, 1]
+
+
+def degrees_between(point, azimuth, elevation=0):
+    return 360 * Sphere().distance(point, Direction(azimuth, elevation).point)
+
+
+def mass_near(density, azimuth, elevation=0, radius=20):
+    return Sphere().mean(density * (degrees_between(grid(density.shape), azimuth, elevation) < radius))

@@ -1,0 +1,143 @@
+"""Flat or 360, from metadata and from the picture."""
+
+import struct
+
+import av
+import cv2
+import made
+import numpy as np
+import pytest
+
+import gazecast
+from gazecast.geometry import grid
+from gazecast.media import Layout, open_clip
+from gazecast.media.boxes import box, read_tracks
+
+PANORAMA, FLAT = made.panorama(), made.texture(160, 320)
+
+
+def seen(path, **options):
+    return next(open_clip(path, **options).frames()).picture.rgb((160, 320))
+
+
+def through_v360(image, arguments):
+    graph, frame = av.filter.Graph(), av.VideoFrame.from_ndarray(image, "rgb24")
+    source = graph.add_buffer(width=frame.width, height=frame.height, format="rgb24", time_base=1)
+    graph.link_nodes(source, graph.add("v360", arguments), graph.add("buffersink")).configure()
+    graph.push(frame)
+    return graph.pull().to_ndarray(format="rgb24")
+
+
+@pytest.mark.parametrize("container", ["mp4", "mkv"])
+def test_v2_metadata_wins_over_the_picture(tmp_path, container):
+    path = made.tag_v2(made.write(tmp_path / "a.mp4", [np.vstack([FLAT, 255 - FLAT])] * 2), stereo=1)
+    path = made.remux(path, tmp_path / f"b.{container}") if container == "mkv" else path
+    clip = open_clip(path)
+    assert (clip.layout.projection, clip.layout.stereo, clip.guesses()) == ("equirectangular", "top-bottom", "")
+    assert made.correlation(seen(path), FLAT) > 0.95
+
+
+def test_v1_metadata_is_read(tmp_path):
+    fields = {"Spherical": "true", "Stitched": "true", "StitchingSoftware": "x", "ProjectionType": "equirectangular"}
+    xml = "".join(f"<GSpherical:{key}>{value}</GSpherical:{key}>" for key, value in fields.items())
+    addition = box(b"uuid", bytes.fromhex("ffcc8263f8554a938814587a02521fdd"), xml.encode())
+    path = made.write(tmp_path / "a.mp4", [FLAT])
+    content = bytearray(path.read_bytes())
+    moov, trak = read_tracks(path)[1].ancestry[:2]
+    content[trak.end : trak.end] = addition
+    for parent in (moov, trak):
+        struct.pack_into(">I", content, parent.start, parent.end - parent.start + len(addition))
+    path.write_bytes(content)
+    tagged = made.write(tmp_path / "a.mkv", [FLAT], configure=lambda s: s.metadata.update({"spherical-video": xml}))
+    assert open_clip(path).layout.projection == open_clip(tagged).layout.projection == "equirectangular"
+
+
+def test_half_a_sphere_gets_no_gaze_behind(tmp_path):
+    path = made.write(tmp_path / "a.mp4", [np.hstack([PANORAMA[:, 80:240]] * 2)])
+    made.tag_v2(path, payload=struct.pack(">4I", 0, 0, 2**30, 2**30), stereo=2)
+    assert made.correlation(seen(path)[:, 80:240], PANORAMA[:, 80:240]) > 0.95
+    assert made.mass_near(gazecast.predict(path)[0], 180, radius=80) < 0.002
+
+
+def test_cubemaps_match_those_of_ffmpeg(tmp_path):
+    # The specification turns the up and down faces half round from FFmpeg's.
+    cube = made.write(tmp_path / "cube.mp4", [through_v360(PANORAMA, "e:c3x2:out_frot=002200:w=480:h=320")])
+    assert made.correlation(seen(made.tag_v2(cube, b"cbmp", bytes(8))), PANORAMA) > 0.95
+    eac = made.write(tmp_path / "eac.mp4", [through_v360(PANORAMA, "e:eac:w=1200:h=676")])
+    assert made.correlation(seen(eac, projection="eac"), PANORAMA) > 0.95
+
+
+@pytest.mark.parametrize("projection", ["equirectangular", "cubemap", "eac"])
+@pytest.mark.parametrize("stereo", ["mono", "top-bottom", "left-right"])
+def test_laying_out_and_reading_back_are_inverse(projection, stereo):
+    layout = Layout((480, 720), projection=projection, stereo=stereo)
+    eye = np.ascontiguousarray(layout.eye(layout.to_frame(PANORAMA, (480, 720))))
+    assert made.correlation(cv2.resize(layout.unwarp(eye, (160, 320)), (320, 160)), PANORAMA) > 0.97
+
+
+def test_a_mesh_is_refused_by_name(tmp_path):
+    path = made.tag_v2(made.write(tmp_path / "a.mp4", [FLAT]), b"mshp", bytes(8))
+    with pytest.raises(gazecast.InputError, match="mesh"):
+        open_clip(path)
+    assert open_clip(path, projection="eac").layout.projection == "eac"
+
+
+@pytest.mark.parametrize(
+    ("frame", "stereo"),
+    [
+        (PANORAMA, "mono"),
+        (cv2.resize(PANORAMA, (320, 180)), "mono"),
+        (np.vstack([PANORAMA, np.roll(PANORAMA, 1, axis=1)]), "top-bottom"),
+        (np.hstack([PANORAMA, np.roll(PANORAMA, 1, axis=1)]), "left-right"),
+    ],
+)
+def test_an_untagged_panorama_is_known_by_its_seam(tmp_path, frame, stereo):
+    clip = open_clip(made.write(tmp_path / "a.mp4", [frame]))
+    assert (clip.layout.projection, clip.layout.stereo) == ("equirectangular", stereo)
+    assert "edges join" in clip.guesses()
+
+
+def test_a_panorama_that_opens_on_black_is_still_found(tmp_path):
+    path = made.write(tmp_path / "a.mp4", [0 * PANORAMA] * 20 + [PANORAMA] * 40)
+    assert open_clip(path).layout.projection == "equirectangular"
+
+
+def _framed(rows, columns):
+    return np.pad(made.texture(160 - 2 * rows, 320 - 2 * columns), ((rows, rows), (columns, columns), (0, 0)))
+
+
+LOOKALIKES = {
+    "plain": FLAT,
+    "letterbox": _framed(20, 0),
+    "pillarbox": _framed(0, 40),
+    "window": _framed(20, 40),
+    "black": 0 * FLAT,
+    "mirrored": np.hstack([FLAT[:, :160], FLAT[:, 159::-1]]),
+    "stripes": np.repeat(FLAT[:, :1], 320, axis=1),
+    "vignette": np.dstack([255 * (1 - np.linalg.norm(grid((160, 320)) - 0.5, axis=-1))] * 3).astype(np.uint8),
+    "call grid": np.tile(made.texture(80, 160), (2, 2, 1)),
+}
+
+
+@pytest.mark.parametrize("name", LOOKALIKES)
+def test_a_flat_film_of_two_to_one_stays_flat(tmp_path, name):
+    layout = open_clip(made.write(tmp_path / "a.mp4", [LOOKALIKES[name]] * 2)).layout
+    assert (layout.projection, layout.stereo) == ("flat", "mono")
+
+
+def test_flags_override_metadata_and_guesses(tmp_path):
+    tagged = made.tag_v2(made.write(tmp_path / "a.mp4", [PANORAMA]))
+    assert open_clip(tagged, projection="FLAT").surface.name == "plane"
+    assert open_clip(made.write(tmp_path / "b.mp4", [FLAT]), projection="360").surface.name == "sphere"
+    with pytest.raises(gazecast.UsageError, match="equirectangular"):
+        open_clip(tagged, projection="round")
+
+
+def test_real_panoramas_are_found_and_real_photos_cropped_like_them_are_not(data, tmp_path):
+    for path in [*data.glob("panoramas/*.jpg"), *data.glob("odv/*.mp4")]:
+        assert open_clip(path).layout.describe() == "equirectangular", path
+    for path in [*data.glob("sequences/media/*"), *data.glob("conversations/media/*"), *data.glob("talkers/*")]:
+        assert open_clip(path).layout.describe() == "flat", path
+    for path in sorted(data.glob("photos/media/*"))[::3]:
+        crop = made.write_still(tmp_path / "crop.bmp", cv2.imread(str(path))[100:500])
+        assert open_clip(crop).layout.describe() == "flat", path
