@@ -1,0 +1,1 @@
+"""One piece of evidence each: appearance, motion, sound direction, faces, speaker."""

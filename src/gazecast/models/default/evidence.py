@@ -1,0 +1,97 @@
+"""The default model's cues, gathered frame by frame. Nothing here looks ahead, so files and live calls share it."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from gazecast.cues.appearance import Appearance, Look
+from gazecast.cues.cuts import CutDetector
+from gazecast.cues.direction import SoundDirection
+from gazecast.cues.faces import find_faces
+from gazecast.cues.motion import Motion
+from gazecast.cues.runtime import WEIGHTS
+from gazecast.cues.speaker import People, Person
+from gazecast.cues.spectra import Spectrometer
+from gazecast.cues.speech import Speech
+from gazecast.geometry import Map, Surface
+from gazecast.media import Clip, Frame, Picture, Sound, Ticker
+from gazecast.media.playback import SoundFeed, ahead
+
+LOOK_HZ = 6  # appearance and motion
+LISTEN_HZ = 12  # sound and mouths
+
+
+class Glance(NamedTuple):
+    time: float
+    picture: Picture | None = None  # at LISTEN_HZ and at cuts
+    look: Look | None = None  # at LOOK_HZ and at cuts
+    cut: bool = False
+
+
+class Evidence(NamedTuple):
+    time: float
+    cut: bool
+    appearance: Map
+    motion: Map | None
+    direction: Map | None
+    people: list[Person]
+    speech: float | None  # its probability; None where there is no sound to go by
+
+
+class Watcher:
+    """The part that needs the picture alone. For files it runs on a thread of its own."""
+
+    def __init__(self, surface: Surface, weights: Path = WEIGHTS) -> None:
+        self._appearance, self._cuts = Appearance(surface, weights), CutDetector()
+        self._looks, self._listens = Ticker(LOOK_HZ), Ticker(LISTEN_HZ)
+
+    def glance(self, frame: Frame) -> Glance:
+        time, picture = frame
+        if picture is None:
+            return Glance(time)
+        cut = self._cuts.is_cut(time, picture.grey)
+        look = self._appearance.look(picture) if self._looks.due(time) or cut else None
+        return Glance(time, picture if self._listens.due(time) or look else None, look, cut)
+
+
+class Observer:
+    """The part that joins picture and sound."""
+
+    def __init__(self, surface: Surface, weights: Path = WEIGHTS) -> None:
+        self._surface, self._motion, self._people = surface, Motion(surface), People(surface, weights)
+        self._spectrometer, self._speech = Spectrometer(), Speech(weights)
+        self._direction: SoundDirection | None = None
+
+    def hear(self, sound: Sound) -> None:
+        if len(sound.samples) == 4 and self._direction is None:
+            self._direction = SoundDirection()
+        self._spectrometer.push(sound)
+
+    def see(self, glance: Glance) -> Evidence | None:
+        time, picture, look, cut = glance
+        if picture is None:
+            return None
+        if spectra := self._spectrometer.take(time):
+            self._speech.hear(spectra)
+        if self._direction:
+            self._direction.hear(time, spectra)
+        self._people.watch(time, picture.grey, find_faces(look.faces, self._surface) if look else None, cut=cut)
+        if look is None:
+            return None
+        direction = self._direction.map() if self._direction else None
+        people = self._people.present(time, self._speech, direction)
+        motion = self._motion.measure(time, look.image, cut=cut)
+        return Evidence(
+            time, cut, look.gaze, motion, direction, people, self._speech.presence(time) if people else None
+        )
+
+
+def observe(clip: Clip, weights: Path = WEIGHTS) -> Iterator[tuple[float, Evidence | None]]:
+    """Every frame's time, with evidence where a map is due."""
+    watcher, observer = Watcher(clip.surface, weights), Observer(clip.surface, weights)
+    feed = SoundFeed(clip.blocks(), observer.hear)
+    with closing(ahead((watcher.glance(frame) for frame in clip.frames(LISTEN_HZ)), depth=12)) as glances:
+        for glance in glances:
+            feed.advance(glance.time)
+            yield glance.time, observer.see(glance)

@@ -1,0 +1,32 @@
+"""The direction cue alone, as maps."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from gazecast.cues.direction import SoundDirection
+from gazecast.cues.spectra import Spectrometer
+from gazecast.errors import InputError
+from gazecast.geometry import Sphere
+from gazecast.media import Clip
+from gazecast.media.playback import SoundFeed
+from gazecast.saliency import Estimate
+
+_RATE_HZ = 12
+_LEAD_S = 0.12  # the cue remembers the past, so listening this far ahead centres each map on its time
+_FLOOR = 0.01  # against which a lone clear source stands a hundred times as high
+
+
+def direction_estimates(clip: Clip) -> Iterator[Estimate]:
+    if clip.track is None or not clip.track.has_direction:
+        heard = clip.findings().get("sound")
+        cause = f"its sound is {heard.value}: {heard.reason}" if heard else "no sound is heard"
+        raise InputError(f"{clip.path} gives no sound direction ({cause}). It takes ambisonics on 360 video or alone.")
+    spectrometer, direction, sphere = Spectrometer(), SoundDirection(), Sphere()
+    feed = SoundFeed(clip.blocks(), spectrometer.push)
+    for step in count():
+        time = clip.start_s + step / _RATE_HZ
+        sounding = feed.advance(time + _LEAD_S)
+        direction.hear(time + _LEAD_S, spectrometer.take(time + _LEAD_S))
+        yield Estimate(time, sphere.normalise(direction.map() + _FLOOR))
+        if not sounding and time + 1 / _RATE_HZ >= clip.start_s + clip.duration_s:
+            return
