@@ -1,0 +1,1 @@
+"""Real gaze: fixations and the data sets that hold them."""

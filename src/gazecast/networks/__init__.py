@@ -1,0 +1,1 @@
+"""PyTorch modules, imported only when a checkpoint is trained or run."""

@@ -1,0 +1,1 @@
+"""Lightning data, losses, recipes and export. Needs the `train` extra."""

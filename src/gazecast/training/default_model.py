@@ -1,0 +1,43 @@
+"""The recipe for everything in the package's weights folder, stage by stage."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from gazecast.networks.appearance import AppearanceNet
+from gazecast.training.engine import Schedule
+from gazecast.training.face_labels import label_faces
+from gazecast.training.lips import fit_filters, read_talker
+from gazecast.training.pictures import gather
+from gazecast.training.speech import train_speech
+from gazecast.training.student import export_student, train_student
+from gazecast.training.teacher import teach
+
+
+@dataclass(frozen=True)
+class Recipe:
+    data: Path  # holds photos, sequences, conversations, odv, talkers, portraits and panoramas
+    work: Path  # for caches, checkpoints and curves
+    out: Path
+
+    def appearance(self) -> None:
+        sources = gather(self.data)
+        for source in sources:
+            source.faces = label_faces(source.image, portrait=source.kind == "portrait")
+        torch.manual_seed(0)
+        teacher = AppearanceNet("vit_small_patch14_dinov2.lvd142m", (5, 8, 11), dropout=0.25)
+        teach(teacher, sources, Schedule(epochs=8, batch_size=16, learning_rate=4e-3), self.work / "teacher")
+        torch.manual_seed(0)
+        student = AppearanceNet("mobilenetv3_large_100.ra_in1k", (2, 3, 4))
+        schedule = Schedule(epochs=24, batch_size=16, learning_rate=3e-3, trunk_share=0.12)
+        train_student(student, sources, schedule, 3200, self.work / "student")
+        export_student(student, self.out)
+
+    def speaker(self, left_out: tuple[str, ...] = ()) -> None:
+        """`left_out` names talkers to keep for a test."""
+        talkers = [path for path in sorted((self.data / "talkers").iterdir()) if path.stem not in left_out]
+        train_speech(
+            talkers, Schedule(epochs=8, batch_size=64, learning_rate=5e-3), 24_000, self.work / "speech", self.out
+        )
+        fit_filters((read_talker(path, self.out) for path in talkers), self.out)

@@ -1,0 +1,111 @@
+"""The Lightning loop that every recipe shares: seeds, checkpoints, resuming and logged curves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import lightning
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
+
+from gazecast.files import atomic
+
+T = TypeVar("T")
+Batch = dict[str, Any]
+Losses = Callable[[Any, Batch], dict[str, Tensor]]  # of the network and a batch; training minimises their sum
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    trunk_share: float = 1.0  # of the learning rate, for parameters under `trunk`
+    weight_decay: float = 0.05
+    seed: int = 0
+
+
+class Samples(Dataset[Batch]):
+    """Samples that depend on the epoch and their index alone, so that a resumed run sees the same ones."""
+
+    def __init__(self, count: int, make: Callable[[int, int], Batch]) -> None:
+        self.count, self.make, self.epoch = count, make, 0
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> Batch:
+        return self.make(self.epoch, index)
+
+
+class Task(lightning.LightningModule):
+    def __init__(self, network: nn.Module, losses: Losses, samples: Samples, schedule: Schedule) -> None:
+        super().__init__()
+        self.network, self.losses, self.samples, self.schedule = network, losses, samples, schedule
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        self.samples.epoch = self.current_epoch
+        return DataLoader(self.samples, self.schedule.batch_size, drop_last=True)
+
+    def on_train_epoch_start(self) -> None:
+        torch.manual_seed(self.schedule.seed * 100_003 + self.current_epoch)
+
+    def training_step(self, batch: Batch, _: int) -> Tensor:
+        return self._step("train", batch)
+
+    def validation_step(self, batch: Batch, _: int) -> Tensor:
+        return self._step("held_out", batch)
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        members: dict[tuple[float, float], list[Tensor]] = {}
+        for name, parameter in self.network.named_parameters():
+            if parameter.requires_grad:
+                rate = self.schedule.learning_rate * (self.schedule.trunk_share if name.startswith("trunk") else 1)
+                decay = self.schedule.weight_decay if parameter.ndim > 1 else 0.0
+                members.setdefault((rate, decay), []).append(parameter)
+        groups = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in members.items()]
+        optimiser = torch.optim.AdamW(groups, fused=True)
+        steps = max(int(self.trainer.estimated_stepping_batches), 40)
+        rates = [group["lr"] for group in optimiser.param_groups]
+        cycle = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates, steps, pct_start=0.06, cycle_momentum=False)
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
+
+    def _step(self, stage: str, batch: Batch) -> Tensor:
+        losses = self.losses(self.network, batch)
+        logged = {f"{stage}_{name}": loss for name, loss in losses.items()}
+        self.log_dict(logged, on_step=False, on_epoch=True, batch_size=1)
+        return torch.stack(list(losses.values())).sum()
+
+
+def fit(task: Task, folder: Path, held_out: list[Batch] | None = None) -> None:
+    """Train, or carry on from the checkpoint in `folder`. Curves go to metrics.csv below it."""
+    last = folder / "last.ckpt"
+    trainer = lightning.Trainer(
+        max_epochs=task.schedule.epochs,
+        devices=1,
+        logger=CSVLogger(folder, name="curves", flush_logs_every_n_steps=1),
+        callbacks=[ModelCheckpoint(folder, "last", enable_version_counter=False, save_on_train_epoch_end=True)],
+        gradient_clip_val=5.0,
+        reload_dataloaders_every_n_epochs=1,
+        num_sanity_val_steps=0,
+        limit_val_batches=None if held_out else 0,
+        log_every_n_steps=1,
+        enable_model_summary=False,
+        enable_progress_bar=False,
+    )
+    batches = DataLoader(held_out, batch_size=None) if held_out else None  # type: ignore[arg-type, var-annotated]
+    trainer.fit(task, val_dataloaders=batches, ckpt_path=last if last.exists() else None, weights_only=True)
+    task.cpu().eval()
+
+
+def cached(path: Path, make: Callable[[], T]) -> T:
+    """Tensors and plain containers of them, made once and then read from `path`."""
+    if not path.exists():
+        with atomic(path) as draft:
+            torch.save(make(), draft)
+    return torch.load(path, weights_only=True, mmap=True)

@@ -1,0 +1,30 @@
+"""Losses on maps and on faces."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def gaze_loss(log_density: Tensor, target: Tensor, known: Tensor) -> Tensor:
+    """KL divergence from the target over the known pixels; all are (batch, rows, columns).
+
+    A crop counts by the gaze that it holds, as it would in the likelihood of the fixations.
+    """
+    log_share = functional.log_softmax((log_density + (known + 1e-9).log()).flatten(1), dim=1)
+    mass = (target * known).flatten(1) + 1e-9
+    share = mass / mass.sum(dim=1, keepdim=True)
+    return ((share * (share.log() - log_share)).sum(dim=1) * mass.mean(dim=1).clamp(max=2).sqrt()).mean()
+
+
+def face_losses(output: Tensor, heat: Tensor, known: Tensor, shape: Tensor, weight: Tensor) -> dict[str, Tensor]:
+    """The focal loss on face centres (Zhou et al. 2019), and L1 on boxes and landmarks near them.
+
+    The focal term dwells on confident mistakes, which mines false alarms as training goes.
+    """
+    logit, centres = output[:, 0], heat >= 1
+    chance = logit.sigmoid()
+    missed = -functional.logsigmoid(logit) * (1 - chance) ** 2
+    false = -functional.logsigmoid(-logit) * chance**2 * (1 - heat) ** 4 * known
+    count = centres.sum().clamp(min=len(output))
+    error = ((output[:, 1:] - shape).abs().mean(dim=1) * weight).sum()
+    return {"centres": 0.5 * torch.where(centres, missed, false).sum() / count, "shapes": 3 * error / count}
