@@ -1,0 +1,41 @@
+"""A clip with something drawn over it."""
+
+from collections.abc import Callable
+
+import cv2
+
+from gazecast.errors import UsageError
+from gazecast.files import StrPath, atomic
+from gazecast.geometry import Image
+from gazecast.media import Clip, open_clip
+from gazecast.media.playback import ahead
+from gazecast.media.writing import write_video
+from gazecast.progress import Progress, tracked
+from gazecast.reports.heat import paint, render_shape
+from gazecast.saliency import Saliency
+
+
+def overlay_suffix(clip: Clip) -> str:
+    return ".png" if clip.kind == "still" else ".mp4"
+
+
+def write_overlay(source: StrPath | Clip, result: Saliency, path: StrPath, *, progress: Progress | None = None) -> None:
+    """Draw the maps over their source: an MP4 with its sound or, for a still, a PNG."""
+    clip = source if isinstance(source, Clip) else open_clip(source)
+    if clip.surface.name != result.surface.name:
+        raise UsageError(
+            f"The maps lie on the {result.surface.name}, but {clip.path} reads as {clip.layout.describe()}. "
+            "Pass open_clip(path, projection=...) with the projection that they were made with."
+        )
+    draw_over(clip, lambda time, image: paint(image, result.at(time), clip.layout), path, progress)
+
+
+def draw_over(clip: Clip, draw: Callable[[float, Image], Image], path: StrPath, progress: Progress | None) -> None:
+    shape = render_shape(clip.layout.shape)
+    shown = ((time, picture.shown(shape)) for time, picture in clip.frames() if picture)
+    frames = ((time, draw(time, image)) for time, image in tracked(ahead(shown, depth=3), clip, progress))
+    with atomic(path, inputs=clip.sources) as draft:
+        if clip.fps is None:
+            draft.write_bytes(cv2.imencode(".png", next(frames)[1][..., ::-1])[1].tobytes())
+        else:
+            write_video(draft, frames, layout=clip.layout, fps=clip.fps.value, sound=clip.track, start_s=clip.start_s)
