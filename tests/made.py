@@ -155,3 +155,30 @@ def degrees_between(point, azimuth, elevation=0):
 
 def mass_near(density, azimuth, elevation=0, radius=20):
     return Sphere().mean(density * (degrees_between(grid(density.shape), azimuth, elevation) < radius))
+
+
+def puppet(opening, height=270):
+    """The portrait with its jaw dropped by `opening`, from 0 to 1."""
+    face = portrait()[40:440, 62:462]
+    x, y = np.meshgrid(np.arange(400, dtype="f"), np.arange(400, dtype="f"))
+    drop = np.float32(16 * opening) * np.exp(-(((x - 203) / 55) ** 4))
+    moved = cv2.remap(face, x, y - drop * (y > 243) * np.clip((360 - y) / 50, 0, 1), cv2.INTER_LINEAR)
+    moved[(y > 243) & (y < 243 + drop * np.clip(1 - ((x - 203) / 34) ** 2, 0, 1))] = (45, 20, 20)
+    return cv2.resize(moved, (height, height), interpolation=cv2.INTER_AREA)
+
+
+def mouthing(sound, fps=25, lead_s=0.0, height=270):
+    """Frames of the puppet saying that sound."""
+    times = np.arange(round(len(sound) / RATE * fps)) / fps + lead_s
+    level = np.sqrt(cv2.blur(np.square(sound)[None], (RATE // 25, 1))[0])
+    openings = np.interp(times * RATE, np.arange(len(sound)), level / max(level.max(), 1e-9))
+    return [_puppet(round(12 * opening), height) for opening in openings]
+
+
+@cache
+def _puppet(twelfths, height):
+    return puppet(twelfths / 12, height)
+
+
+def side_by_side(*people):
+    return [np.hstack(tiles) for tiles in zip(*people, strict=True)]

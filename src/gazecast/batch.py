@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from gazecast import models
@@ -11,7 +10,6 @@ from gazecast.files import StrPath, protect
 from gazecast.geometry import Shape
 from gazecast.inputs import FRAMES_MARK, OVERLAY_MARK, Input, find_inputs
 from gazecast.media import Clip, open_clip
-from gazecast.media.layout import EYES
 from gazecast.prediction import predict
 from gazecast.progress import Reporter
 from gazecast.reports.heat import LONGEST_SIDE
@@ -49,24 +47,26 @@ def predict_files(
     if sound and len(inputs) > 1:
         raise UsageError(f"One sound file was given for {len(inputs)} inputs. Give each input a run of its own.")
     suffixes = [".h5", *[OVERLAY_MARK + kind for kind in (".mp4", ".png") if overlay], *[FRAMES_MARK] * frames]
-    protect([*(item.path for item in inputs), sound], *(i.output(folder, s) for i in inputs for s in suffixes))
+    protect(
+        [*(item.path for item in inputs), sound],
+        *(i.output(folder, s) for i in inputs if not i.error for s in suffixes),
+    )
 
     def run(item: Input) -> Iterator[Path]:
         if item.error:
             raise item.error
         clip = open_clip(item.path, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps)
-        if guesses := clip.guesses():
-            reporter.note(guesses)
-        result = predict(clip, model, progress=partial(reporter.progress, item.path.name))
+        reporter.guessed(clip.guesses())
+        result = predict(clip, model, progress=reporter.task(item.path))
         result.save(path := item.output(folder, ".h5"))
         yield path
         if overlay:
             path = item.output(folder, OVERLAY_MARK + overlay_suffix(clip))
-            write_overlay(clip, result, path, progress=partial(reporter.progress, path.name))
+            write_overlay(clip, result, path, progress=reporter.task(path))
             yield path
         if frames:
             path = item.output(folder, FRAMES_MARK)
-            write_frames(result, path, shape=_picture_shape(clip), progress=partial(reporter.progress, path.name))
+            write_frames(result, path, shape=_picture_shape(clip), progress=reporter.task(path))
             yield path
 
     outcomes = []
@@ -83,10 +83,6 @@ def predict_files(
 
 
 def _picture_shape(clip: Clip) -> Shape:
-    """The size of one eye, within the limit for rendered output."""
-    layout, (rows, columns) = clip.layout, EYES[clip.layout.stereo]
-    height, width = layout.shape[0] // rows, layout.shape[1] // columns
-    if layout.is_warped:
-        width = 2 * height
-    scale = min(1.0, LONGEST_SIDE / max(height, width))
-    return max(1, round(height * scale)), max(1, round(width * scale))
+    """Within the limit for rendered output."""
+    scale = min(1.0, LONGEST_SIDE / max(clip.layout.picture_shape))
+    return tuple(max(1, round(side * scale)) for side in clip.layout.picture_shape)

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -19,7 +20,9 @@ def natural_order(path: Path) -> list[tuple[str, int]]:
 
 
 def protect(inputs: Iterable[StrPath | None], *outputs: StrPath) -> None:
-    """Refuse outputs that are, or hold, one of the inputs, under any name."""
+    """Refuse outputs that are, or hold, one of the inputs, under any name, and outputs that share a name."""
+    if twice := [path for path, count in Counter(Path(output).resolve() for output in outputs).items() if count > 1]:
+        raise UsageError(f"Two outputs would both be written to {twice[0]}. Give each a name of its own.")
     taken = {_identity(target): target for target in map(Path, outputs) if target.exists()}
     for source in (Path(source) for source in inputs if source and taken):
         for place in (source, *source.resolve().parents) if source.exists() else ():

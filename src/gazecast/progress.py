@@ -1,6 +1,7 @@
 """Telling a caller how far the work has come."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -22,6 +23,14 @@ class Reporter:
 
     def failed(self, error: Exception) -> None:
         """An input failed, and the job goes on with the next."""
+
+    def guessed(self, guesses: str) -> None:
+        if guesses:
+            self.note(guesses)
+
+    def task(self, path: Path) -> Progress:
+        """The progress of reading or writing that file."""
+        return partial(self.progress, path.name)
 
 
 class Span(Protocol):

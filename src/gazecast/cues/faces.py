@@ -20,6 +20,10 @@ class Face(NamedTuple):
     mouth: Points  # from the centre
     confidence: float
 
+    @property
+    def box(self) -> Array:
+        return np.r_[self.centre - self.size / 2, self.centre + self.size / 2]
+
 
 def find_faces(output: Array, surface: Surface) -> list[Face]:
     """The faces in the head's folded output, the surest first."""

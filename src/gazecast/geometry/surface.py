@@ -114,6 +114,16 @@ class Surface(ABC):
         """A Gaussian of equal mass around each point, as a density."""
         return self.normalise(self.blur(self.count(points, shape, weights) / self.weights(shape), sigma))
 
+    def blob(self, centre: Points, sigma: Points, shape: Shape) -> Map:
+        """A Gaussian of height 1 in picture coordinates, with `sigma` across and down. It may cross the seam."""
+        across, down = (
+            np.exp(
+                -0.5 * (self.offset(centre, np.tile((np.arange(n) + 0.5) / n, (2, 1)).T)[:, axis] / sigma[axis]) ** 2
+            )
+            for axis, n in enumerate(shape[::-1])
+        )
+        return np.outer(down.clip(1e-9).astype(np.float32), across.clip(1e-9).astype(np.float32))
+
     def pad(self, image: Array, columns: int) -> Array:
         """The image continued to the left and right."""
         return cv2.copyMakeBorder(image, 0, 0, columns, columns, self.border)

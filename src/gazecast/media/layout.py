@@ -46,6 +46,17 @@ class Layout:
         """Whether one eye differs from a map of the surface by more than its size."""
         return self.projection in cubes.FACES or self.bounds != WHOLE_SPHERE
 
+    @property
+    def picture_shape(self) -> Shape:
+        """The size in pixels of the surface: one eye, equirectangular for 360."""
+        (rows, columns), (_, top, _, bottom) = EYES[self.stereo], self.bounds
+        height, width = self.shape[0] // rows, self.shape[1] // columns
+        return (
+            (round(height / (1 - top - bottom)), round(2 * height / (1 - top - bottom)))
+            if self.is_warped
+            else (height, width)
+        )
+
     def describe(self) -> str:
         left, top, right, bottom = self.bounds
         extent = f"{360 * (1 - left - right):.0f}°×{180 * (1 - top - bottom):.0f}°" if any(self.bounds) else ""

@@ -34,7 +34,8 @@ class Picture:
 
     @classmethod
     def from_rgb(cls, image: Image, layout: Layout) -> "Picture":
-        return cls(av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24"), layout)
+        """Of a copy, since cameras use their buffers again."""
+        return cls(av.VideoFrame.from_ndarray(image.copy(), format="rgb24"), layout)
 
     def rgb(self, shape: Shape) -> Image:
         """The surface at this size: upright, one eye, equirectangular for 360."""

@@ -3,7 +3,7 @@
 import queue
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import TypeVar
 
@@ -15,13 +15,13 @@ T = TypeVar("T")
 class SoundFeed:
     """Hands a track's blocks to a listener as the picture's clock reaches them."""
 
-    def __init__(self, blocks: Iterator[Sound], listener: Callable[[Sound], None]) -> None:
-        self._blocks, self._listener, self._end = blocks, listener, -float("inf")
+    def __init__(self, next_block: Callable[[], Sound | None], listener: Callable[[Sound], None]) -> None:
+        self._next_block, self._listener, self._end = next_block, listener, -float("inf")
 
     def advance(self, time: float) -> bool:
-        """Supply the sound up to `time`; False if it ends earlier."""
+        """Supply the sound up to `time`; False if there is not that much."""
         while self._end < time:
-            if (block := next(self._blocks, None)) is None:
+            if (block := self._next_block()) is None:
                 return False
             self._end = block.time + block.samples.shape[1] / RATE_HZ
             if self._end > time - 2:  # older sound, before a late picture, no longer matters

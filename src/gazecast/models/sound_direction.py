@@ -1,6 +1,7 @@
 """The direction cue alone, as maps."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 
 from gazecast.cues.direction import SoundDirection
@@ -22,7 +23,7 @@ def direction_estimates(clip: Clip) -> Iterator[Estimate]:
         cause = f"its sound is {heard.value}: {heard.reason}" if heard else "no sound is heard"
         raise InputError(f"{clip.path} gives no sound direction ({cause}). It takes ambisonics on 360 video or alone.")
     spectrometer, direction, sphere = Spectrometer(), SoundDirection(), Sphere()
-    feed = SoundFeed(clip.blocks(), spectrometer.push)
+    feed = SoundFeed(partial(next, clip.blocks(), None), spectrometer.push)
     for step in count():
         time = clip.start_s + step / _RATE_HZ
         sounding = feed.advance(time + _LEAD_S)

@@ -1,15 +1,17 @@
 """A clip with something drawn over it."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import cv2
 
 from gazecast.errors import UsageError
 from gazecast.files import StrPath, atomic
 from gazecast.geometry import Image
-from gazecast.media import Clip, open_clip
+from gazecast.media import Clip
 from gazecast.media.playback import ahead
 from gazecast.media.writing import write_video
+from gazecast.prediction import as_clip
 from gazecast.progress import Progress, tracked
 from gazecast.reports.heat import paint, render_shape
 from gazecast.saliency import Saliency
@@ -19,9 +21,14 @@ def overlay_suffix(clip: Clip) -> str:
     return ".png" if clip.kind == "still" else ".mp4"
 
 
+def check_overlay_name(clip: Clip, path: StrPath) -> None:
+    if Path(path).suffix.lower() != (suffix := overlay_suffix(clip)):
+        raise UsageError(f"The overlay of {clip.path} is a {suffix} file, so {path} needs that ending.")
+
+
 def write_overlay(source: StrPath | Clip, result: Saliency, path: StrPath, *, progress: Progress | None = None) -> None:
     """Draw the maps over their source: an MP4 with its sound or, for a still, a PNG."""
-    clip = source if isinstance(source, Clip) else open_clip(source)
+    clip = as_clip(source)
     if clip.surface.name != result.surface.name:
         raise UsageError(
             f"The maps lie on the {result.surface.name}, but {clip.path} reads as {clip.layout.describe()}. "
@@ -31,6 +38,7 @@ def write_overlay(source: StrPath | Clip, result: Saliency, path: StrPath, *, pr
 
 
 def draw_over(clip: Clip, draw: Callable[[float, Image], Image], path: StrPath, progress: Progress | None) -> None:
+    check_overlay_name(clip, path)
     shape = render_shape(clip.layout.shape)
     shown = ((time, picture.shown(shape)) for time, picture in clip.frames() if picture)
     frames = ((time, draw(time, image)) for time, image in tracked(ahead(shown, depth=3), clip, progress))

@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
+from gazecast.cues.speaking import Odds
 from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Array, Map, Surface
 from gazecast.media import open_clip
-from gazecast.models.default.evidence import Evidence, observe
-from gazecast.models.default.fusion import Fusion, Weights
+from gazecast.models.default.evidence import Evidence, gather
+from gazecast.models.default.fusion import Fusion
+from gazecast.models.default.weights import Weights
 
 _SETTLING_S = 0.5  # viewers start on a fixation mark
 _FEWEST_FIXATIONS = 8
@@ -24,13 +26,13 @@ class Example:
     evidence: list[Evidence]
     gaze: dict[int, Map]  # by index of the evidence: each pixel's share of the gaze
 
-    def maps(self, weights: Weights) -> list[Map]:
-        fusion = Fusion(self.surface, weights)
+    def maps(self, weights: Weights, odds: Odds) -> list[Map]:
+        fusion = Fusion(self.surface, weights, odds)
         return [fusion.step(evidence) for evidence in self.evidence]
 
-    def gain(self, weights: Weights) -> float:
+    def gain(self, weights: Weights, odds: Odds) -> float:
         """Mean log likelihood of the gaze over that of a uniform map, in nats."""
-        maps = self.maps(weights)
+        maps = self.maps(weights, odds)
         return float(
             np.mean([np.sum(shares * np.log(maps[index]), dtype=float) for index, shares in self.gaze.items()])
         )
@@ -38,7 +40,7 @@ class Example:
 
 def from_fixations(stimulus: Stimulus, weights_folder: Path, audio: str = "auto") -> Example:
     clip = open_clip(stimulus.path, audio=audio)
-    surface, evidence = clip.surface, [found for _, found in observe(clip, weights_folder) if found]
+    surface, evidence = clip.surface, gather(clip, weights_folder)
     gaze = {}
     for index, found in enumerate(evidence):
         points = stimulus.fixations.at(found.time)
@@ -49,7 +51,7 @@ def from_fixations(stimulus: Stimulus, weights_folder: Path, audio: str = "auto"
 
 def from_densities(video: Path, times: Array, densities: Iterable[Map], weights_folder: Path) -> Example:
     clip = open_clip(video)
-    surface, evidence = clip.surface, [found for _, found in observe(clip, weights_folder) if found]
+    surface, evidence = clip.surface, gather(clip, weights_folder)
     known, gaze = np.array([found.time for found in evidence]), {}
     for time, density in zip(times, densities, strict=True):
         small = surface.normalise(surface.resize(density.astype(np.float32), surface.map_shape))
@@ -57,8 +59,8 @@ def from_densities(video: Path, times: Array, densities: Iterable[Map], weights_
     return Example(surface, evidence, gaze)
 
 
-def fit_weights(examples: Sequence[Example], start: Weights, names: Sequence[str]) -> Weights:
-    """The weights with the named ones fitted. Each clip counts the same."""
+def fit_weights(groups: Sequence[Sequence[Example]], start: Weights, odds: Odds, names: Sequence[str]) -> Weights:
+    """The weights with the named ones fitted. Each group counts the same, and so does each clip within it."""
 
     def scaled(logs: Array) -> Weights:
         return replace(
@@ -66,7 +68,8 @@ def fit_weights(examples: Sequence[Example], start: Weights, names: Sequence[str
         )
 
     def loss(logs: Array) -> float:
-        return _PULL * float(logs @ logs) - float(np.mean([example.gain(scaled(logs)) for example in examples]))
+        gains = [np.mean([example.gain(scaled(logs), odds) for example in group]) for group in groups]
+        return _PULL * float(logs @ logs) - float(np.mean(gains))
 
     limits = [(-4, np.log(0.95 / getattr(start, name)) if name in Weights.SHARES else 3) for name in names]
     options = {"eps": 3e-3, "ftol": 2e-4, "maxiter": 25}

@@ -6,6 +6,8 @@ from pathlib import Path
 import torch
 
 from gazecast.networks.appearance import AppearanceNet
+from gazecast.staging.calls import stage_calls
+from gazecast.training.cue_data import CueData
 from gazecast.training.engine import Schedule
 from gazecast.training.face_labels import label_faces
 from gazecast.training.lips import fit_filters, read_talker
@@ -20,6 +22,7 @@ class Recipe:
     data: Path  # holds photos, sequences, conversations, odv, talkers, portraits and panoramas
     work: Path  # for caches, checkpoints and curves
     out: Path
+    left_out: tuple[str, ...] = ()  # the names of talkers to keep for a test
 
     def appearance(self) -> None:
         sources = gather(self.data)
@@ -34,10 +37,19 @@ class Recipe:
         train_student(student, sources, schedule, 3200, self.work / "student")
         export_student(student, self.out)
 
-    def speaker(self, left_out: tuple[str, ...] = ()) -> None:
-        """`left_out` names talkers to keep for a test."""
-        talkers = [path for path in sorted((self.data / "talkers").iterdir()) if path.stem not in left_out]
+    def speaker(self) -> None:
+        talkers = self._talkers()
         train_speech(
             talkers, Schedule(epochs=8, batch_size=64, learning_rate=5e-3), 24_000, self.work / "speech", self.out
         )
         fit_filters((read_talker(path, self.out) for path in talkers), self.out)
+
+    def cues(self) -> None:
+        self.cue_data().fit().write(self.out)
+
+    def cue_data(self) -> CueData:
+        calls = stage_calls(self._talkers(), self.work / "calls", casts=4)
+        return CueData.gather(self.data, calls, self.out)
+
+    def _talkers(self) -> list[Path]:
+        return [path for path in sorted((self.data / "talkers").iterdir()) if path.stem not in self.left_out]

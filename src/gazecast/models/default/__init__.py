@@ -1,16 +1,21 @@
-"""The default model: appearance, motion, sound direction and a prior."""
+"""The default model: appearance, motion, sound direction, speakers and a prior."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 
+from gazecast.cues.runtime import WEIGHTS
 from gazecast.media import Clip
 from gazecast.models.default.evidence import observe
-from gazecast.models.default.fusion import Fusion, read_weights, setting_of
+from gazecast.models.default.fusion import Fusion
+from gazecast.models.default.weights import Fitted
 from gazecast.saliency import Estimate
 
 
+@dataclass(frozen=True)
 class DefaultModel:
+    weights: Path = WEIGHTS
+
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
-        weights = read_weights()[setting_of(clip.surface, still=clip.kind == "still")]
-        fusion = Fusion(clip.surface, weights, clip.layout.coverage(clip.surface.map_shape))
-        for time, evidence in observe(clip):
-            yield Estimate(time, fusion.step(evidence), evidence.cut) if evidence else Estimate(time)
+        fusion = Fusion.of(clip.layout, Fitted.read(self.weights), still=clip.kind == "still")
+        return (fusion.estimate(time, evidence) for time, evidence in observe(clip, self.weights))

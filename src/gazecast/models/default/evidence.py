@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from gazecast.cues.faces import find_faces
 from gazecast.cues.motion import Motion
 from gazecast.cues.runtime import WEIGHTS
 from gazecast.cues.speaker import People, Person
+from gazecast.cues.speaking import Odds, speaking
 from gazecast.cues.spectra import Spectrometer
 from gazecast.cues.speech import Speech
 from gazecast.geometry import Map, Surface
@@ -37,6 +39,10 @@ class Evidence(NamedTuple):
     direction: Map | None
     people: list[Person]
     speech: float | None  # its probability; None where there is no sound to go by
+
+    def speaking(self, odds: Odds) -> list[float]:
+        """For each of the people, the probability that they are talking."""
+        return speaking([person.signs for person in self.people], self.speech, odds).tolist() if self.people else []
 
 
 class Watcher:
@@ -90,8 +96,13 @@ class Observer:
 def observe(clip: Clip, weights: Path = WEIGHTS) -> Iterator[tuple[float, Evidence | None]]:
     """Every frame's time, with evidence where a map is due."""
     watcher, observer = Watcher(clip.surface, weights), Observer(clip.surface, weights)
-    feed = SoundFeed(clip.blocks(), observer.hear)
+    feed = SoundFeed(partial(next, clip.blocks(), None), observer.hear)
     with closing(ahead((watcher.glance(frame) for frame in clip.frames(LISTEN_HZ)), depth=12)) as glances:
         for glance in glances:
             feed.advance(glance.time)
             yield glance.time, observer.see(glance)
+
+
+def gather(clip: Clip, weights: Path = WEIGHTS) -> list[Evidence]:
+    """All the evidence of a short clip."""
+    return [evidence for _, evidence in observe(clip, weights) if evidence]

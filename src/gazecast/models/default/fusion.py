@@ -1,62 +1,44 @@
 """Evidence to density: a weighted sum in the log domain, with inertia."""
 
-import json
-from dataclasses import asdict, dataclass
 from math import exp
-from pathlib import Path
 
 import numpy as np
 
 from gazecast.cues.prior import log_prior
-from gazecast.cues.runtime import WEIGHTS
-from gazecast.files import atomic
+from gazecast.cues.speaking import Odds, in_step
 from gazecast.geometry import Map, Surface, grid
+from gazecast.media import Layout
 from gazecast.models.default.evidence import Evidence
+from gazecast.models.default.weights import Fitted, Weights, setting_of
+from gazecast.saliency import Estimate
 
-CUE_WEIGHTS = WEIGHTS / "cues.json"
-# No data joins ambisonics with gaze. A gain of 7 gives one heard person among three alike 80% of the gaze on people,
-# which lies within what real viewers give a speaker.
-SOUND_GAIN = 7.0
+# No data joins ambisonics with gaze. This gain, at the very source, gives one heard person among three about 75% of the
+# gaze on people, which lies within what real viewers give a speaker.
+SOUND_GAIN = 13.0
+# Logarithmic. In real conversations the face that moves is the face that is heard, so gaze cannot say what synchrony
+# adds. This is set so that a face known by its lips gains about as much as one known by direction.
+IN_STEP_GAIN = 1.8
+_FACE_REACH = 1.0  # in face sizes: viewers look at a speaker's whole head
 _MOTION_SPREAD = 0.012
 
 
-@dataclass(frozen=True)
-class Weights:
-    appearance: float = 1.0  # exponent of the network's density
-    prior: float = 2.5
-    motion: float = 0.5  # exponent of 1 + relative speed
-    slow: float = 0.002  # the speed, in picture widths a second, that starts to count in a still scene
-    motion_memory_s: float = 0.3
-    inertia_s: float = 0.2
-    spread: float = 0.1  # the share of gaze that lands around its target instead of on it
-    stray: float = 0.01  # the share that follows the prior alone
-
-    SHARES = ("spread", "stray")
-
-
-def read_weights(path: Path = CUE_WEIGHTS) -> dict[str, Weights]:
-    return {setting: Weights(**values) for setting, values in json.loads(path.read_text()).items()}
-
-
-def write_weights(weights: dict[str, Weights], path: Path) -> None:
-    rounded = {key: {name: float(f"{v:.4g}") for name, v in asdict(each).items()} for key, each in weights.items()}
-    with atomic(path) as draft:
-        draft.write_text(json.dumps(rounded, indent=2) + "\n")
-
-
-def setting_of(surface: Surface, *, still: bool) -> str:
-    """The key of the weights for such media."""
-    return f"{surface.name} {'still' if still else 'video'}"
-
-
 class Fusion:
-    def __init__(self, surface: Surface, weights: Weights, coverage: Map | None = None) -> None:
-        self._surface, self._weights = surface, weights
+    def __init__(self, surface: Surface, weights: Weights, odds: Odds, coverage: Map | None = None) -> None:
+        self._surface, self._weights, self.odds = surface, weights, odds
         self._prior = np.exp(log_prior(surface.eccentricity(grid(surface.map_shape)), weights.prior))
         self._prior = surface.normalise(self._prior if coverage is None else self._prior * (coverage + 1e-4))
         self._time = 0.0
         self._motion: Map | None = None
         self._density: Map | None = None
+        self._gains: dict[int, float] = {}  # logarithmic, by track
+
+    @classmethod
+    def of(cls, layout: Layout, fitted: Fitted, *, still: bool = False) -> "Fusion":
+        weights = fitted.settings[setting_of(layout.surface, still=still)]
+        return cls(layout.surface, weights, fitted.odds, layout.coverage(layout.surface.map_shape))
+
+    def estimate(self, time: float, evidence: Evidence | None) -> Estimate:
+        return Estimate(time, self.step(evidence), evidence.cut) if evidence else Estimate(time)
 
     def step(self, evidence: Evidence) -> Map:
         surface, weights = self._surface, self._weights
@@ -68,13 +50,34 @@ class Fusion:
             self._motion = _follow(self._motion, evidence.motion, elapsed, weights.motion_memory_s)
             speed = surface.blur(self._motion, _MOTION_SPREAD)
             log_density += weights.motion * np.log1p(speed / (weights.slow + surface.mean(speed)))
-        if evidence.direction is not None:
-            log_density += np.log1p(SOUND_GAIN * evidence.direction)
-        aimed = surface.normalise(np.exp(log_density) * self._prior)
-        density = aimed + weights.spread * (surface.blur(aimed, 0.025) - aimed)
+        log_density += self._sound(evidence, elapsed)
+        aimed = surface.normalise(surface.blur(np.exp(log_density) * self._prior, weights.blur))
+        density = aimed + weights.spread * (surface.blur(aimed, weights.reach) - aimed)
         density += weights.stray * (self._prior - density)
         self._density = surface.normalise(_follow(self._density, density, elapsed, weights.inertia_s))
         return self._density
+
+    def _sound(self, evidence: Evidence, elapsed_s: float) -> Map:
+        """Log gain for speakers and for the direction of sound. Where both point at one person, the larger counts."""
+        shape = self._surface.map_shape
+        gain = np.zeros(shape, np.float32) if evidence.direction is None else np.log1p(SOUND_GAIN * evidence.direction)
+        self._follow_turns(evidence, elapsed_s)
+        for track, face, _ in evidence.people:
+            np.maximum(
+                gain, self._gains[track] * self._surface.blob(face.centre, _FACE_REACH * face.size, shape), out=gain
+            )
+        return gain
+
+    def _follow_turns(self, evidence: Evidence, elapsed_s: float) -> None:
+        weights, chances = self._weights, np.array(evidence.speaking(self.odds))
+        heard = in_step([person.signs.synchrony for person in evidence.people]) * (evidence.speech is not None)
+        aims = chances * (weights.speaker + IN_STEP_GAIN * heard)
+        # Gaze leaves a speaker quickly for the next one, and slowly for a pause.
+        kept = exp(-elapsed_s * (chances.max(initial=0) / weights.turn_s + 1 / weights.pause_s))
+        self._gains = {
+            person.track: aim + kept * (self._gains.get(person.track, aim) - aim)
+            for person, aim in zip(evidence.people, aims.tolist(), strict=True)
+        }
 
 
 def _follow(state: Map | None, value: Map, elapsed_s: float, memory_s: float) -> Map:
