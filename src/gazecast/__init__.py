@@ -8,8 +8,18 @@ from gazecast.errors import GazecastError, InputError, OutputError, UsageError
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from gazecast.batch import predict_files as predict_files
-    from gazecast.demo import make_demo as make_demo
+    from gazecast.gaze.assembly import Setup as Setup
+    from gazecast.gaze.dataset import Dataset as Dataset
+    from gazecast.gaze.layouts import open_dataset as open_dataset
+    from gazecast.gaze.logs import read_log as read_log
+    from gazecast.gaze.screen import Screen as Screen
+    from gazecast.jobs.benchmark import benchmark as benchmark
+    from gazecast.jobs.benchmark import evaluate as evaluate
+    from gazecast.jobs.demo import make_demo as make_demo
+    from gazecast.jobs.gaze import prepare_gaze as prepare_gaze
+    from gazecast.jobs.predict import predict_files as predict_files
+    from gazecast.jobs.speakers import write_speakers as write_speakers
+    from gazecast.jobs.study import study as study
     from gazecast.live import Live as Live
     from gazecast.media import open_clip as open_clip
     from gazecast.prediction import predict as predict
@@ -17,7 +27,6 @@ if TYPE_CHECKING:
     from gazecast.prediction import stream as stream
     from gazecast.reports.overlay import write_overlay as write_overlay
     from gazecast.reports.pngs import write_frames as write_frames
-    from gazecast.reports.speakers import write_speakers as write_speakers
     from gazecast.saliency import Saliency as Saliency
     from gazecast.saliency import load as load
     from gazecast.talk import speakers as speakers
@@ -25,20 +34,29 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `gazecast --help` loads no numerical library.
 _HOMES = {
+    "Dataset": "gaze.dataset",
     "Live": "live",
     "Saliency": "saliency",
+    "Screen": "gaze.screen",
+    "Setup": "gaze.assembly",
+    "benchmark": "jobs.benchmark",
+    "evaluate": "jobs.benchmark",
     "load": "saliency",
-    "make_demo": "demo",
+    "make_demo": "jobs.demo",
     "open_clip": "media",
+    "open_dataset": "gaze.layouts",
     "predict": "prediction",
-    "predict_files": "batch",
+    "predict_files": "jobs.predict",
+    "prepare_gaze": "jobs.gaze",
+    "read_log": "gaze.logs",
     "sound_map": "prediction",
     "speakers": "talk",
     "stream": "prediction",
+    "study": "jobs.study",
     "turns": "talk",
     "write_frames": "reports.pngs",
     "write_overlay": "reports.overlay",
-    "write_speakers": "reports.speakers",
+    "write_speakers": "jobs.speakers",
 }
 __all__ = ["GazecastError", "InputError", "OutputError", "UsageError"]
 __all__ += _HOMES

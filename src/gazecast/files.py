@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 
@@ -53,3 +54,12 @@ def atomic(output: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Path]
             shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
         raise OutputError(f"{target} cannot be written: {error.strerror or error}.") from error
+
+
+def stamp(*paths: Path) -> str:
+    """Text that changes when one of the files does, or a file in one of the folders."""
+    files = [inner for path in paths for inner in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    states = [
+        (path.name, status.st_size, status.st_mtime_ns) for path in files if path.exists() and (status := path.stat())
+    ]
+    return sha256(repr(states).encode()).hexdigest()

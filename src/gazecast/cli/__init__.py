@@ -6,11 +6,20 @@ from typing import Annotated
 import typer
 
 import gazecast
-from gazecast.cli import demo, info, predict, speakers
+from gazecast.cli import benchmark, demo, evaluate, gaze, info, predict, speakers, study
 from gazecast.cli.terminal import say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (predict.predict, speakers.speakers, info.info, demo.demo):
+for command in (
+    predict.predict,
+    speakers.speakers,
+    info.info,
+    gaze.gaze,
+    evaluate.evaluate,
+    benchmark.benchmark,
+    study.study,
+    demo.demo,
+):
     app.command()(command)
 
 

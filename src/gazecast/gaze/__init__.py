@@ -1,1 +1,1 @@
-"""Real gaze: fixations and the data sets that hold them."""
+"""From eye-tracker logs to fixations and ground truth, and the data sets that hold them."""

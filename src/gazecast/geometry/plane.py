@@ -1,6 +1,7 @@
 """An ordinary picture."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import sqrt
 
 import cv2
@@ -43,6 +44,10 @@ class Plane(Surface):
         across, down = sigma * values.shape[1], sigma * self.aspect * values.shape[0]
         return cv2.GaussianBlur(values, (0, 0), sigmaX=across, sigmaY=down, borderType=cv2.BORDER_REFLECT)
 
+    def _blurred_pixels(self, rows: Array, columns: Array, shape: Shape, sigma: float) -> Map:
+        down, across = _blur_matrix(shape[0], sigma * self.aspect), _blur_matrix(shape[1], sigma)
+        return down[rows].T @ across[columns]
+
     def distance(self, a: ArrayLike, b: ArrayLike) -> Array:
         step = self.offset(a, b)
         return np.hypot(step[..., 0], step[..., 1] / self.aspect)
@@ -59,3 +64,12 @@ class Plane(Surface):
     def smooth_basis(self, points: Points) -> Array:
         x, y = points[..., 0] - 0.5, points[..., 1] - 0.5
         return np.stack([np.ones_like(x), x, y], axis=-1)
+
+
+@lru_cache(maxsize=8)
+def _blur_matrix(length: int, sigma: float) -> Array:
+    """Each row is one pixel of a line, blurred."""
+    taps = cv2.getGaussianKernel(round(8 * sigma * length + 1) | 1, sigma * length, cv2.CV_32F)
+    return cv2.sepFilter2D(
+        np.eye(length, dtype=np.float32), -1, taps, np.ones(1, np.float32), borderType=cv2.BORDER_REFLECT
+    )

@@ -75,6 +75,14 @@ class Sphere(Surface):
         blurred = np.fft.irfft((kernel @ parts).view(np.complex64)[..., 0].T, values.shape[1], axis=1)
         return np.ascontiguousarray(blurred.clip(values.min(), values.max()), np.float32)
 
+    def _blurred_pixels(self, rows: Array, columns: Array, shape: Shape, sigma: float) -> Map:
+        kernel = _blur_kernel(*shape, sigma)
+        waves = (
+            np.exp(-2j * np.pi * np.outer(np.arange(len(kernel)), columns) / shape[1]) / _row_weights(shape[0])[rows]
+        )
+        parts = kernel[:, :, rows] @ np.stack([waves.real, waves.imag], axis=-1).astype(np.float32)
+        return np.ascontiguousarray(np.fft.irfft(parts.view(np.complex64)[..., 0].T, shape[1], axis=1).clip(0))
+
     def distance(self, a: ArrayLike, b: ArrayLike) -> Array:
         u, v = self.vectors(a), self.vectors(b)
         return np.arctan2(np.linalg.norm(u - v, axis=-1), np.linalg.norm(u + v, axis=-1)) / np.pi

@@ -56,6 +56,10 @@ class Surface(ABC):
         """A Gaussian blur that leaves a constant map as it is."""
 
     @abstractmethod
+    def _blurred_pixels(self, rows: Array, columns: Array, shape: Shape, sigma: float) -> Map:
+        """What `blur` makes of an equal mass in each of a few pixels, at a fraction of the cost."""
+
+    @abstractmethod
     def distance(self, a: ArrayLike, b: ArrayLike) -> Array:
         """The length of the shortest way between points."""
 
@@ -110,9 +114,12 @@ class Surface(ABC):
         cells = np.ravel_multi_index(self.pixels(points, shape), shape).ravel()
         return np.bincount(cells, weights, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32)
 
-    def density(self, points: ArrayLike, shape: Shape, sigma: float, weights: Array | None = None) -> Map:
-        """A Gaussian of equal mass around each point, as a density."""
-        return self.normalise(self.blur(self.count(points, shape, weights) / self.weights(shape), sigma))
+    def density(self, points: ArrayLike, shape: Shape, sigma: float) -> Map:
+        """A Gaussian of equal mass around each point, as a density. With no points it is uniform."""
+        rows, columns = self.pixels(np.reshape(points, (-1, 2)), shape)
+        if len(rows) > max(shape):
+            return self.normalise(self.blur(self.count(points, shape) / self.weights(shape).astype(np.float32), sigma))
+        return self.normalise(self._blurred_pixels(rows, columns, shape, sigma))
 
     def blob(self, centre: Points, sigma: Points, shape: Shape) -> Map:
         """A Gaussian of height 1 in picture coordinates, with `sigma` across and down. It may cross the seam."""

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from gazecast.errors import InputError
-from gazecast.geometry import Sphere, Surface
+from gazecast.geometry import Array, Sphere, Surface
 from gazecast.media.container import damaged, open_container, picture_stream
-from gazecast.media.decoding import decode
+from gazecast.media.decoding import decode, stated_times
 from gazecast.media.finding import Finding
 from gazecast.media.folders import read_still
 from gazecast.media.layout import Layout
@@ -61,6 +63,15 @@ class Clip:
                 raise damaged(self.path, "it changed while it was read")
             for time, frame in decode(self.path, container, stream, rate_hz):
                 yield Frame(time, Picture(frame, layout) if frame else None)
+
+    def frame_times(self) -> Array:
+        """Of every frame, decoding only where the container does not state them."""
+        if self.files:
+            return np.array([time for time, _ in self.files])
+        with open_container(self.path) as container:
+            stream = picture_stream(container)
+            stated = stated_times(self.path, container, stream) if stream and self.kind == "video" else None
+        return np.array([frame.time for frame in self.frames()]) if stated is None else stated
 
     def pictures(self, rate_hz: float) -> Iterator[tuple[float, Picture]]:
         """The pictures at about this rate, with their times."""

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from gazecast.geometry import Array
 from gazecast.media.container import damaged, is_still, only
 from gazecast.media.timing import Ticker
 
@@ -28,7 +30,7 @@ def decode(path: Path, container: InputContainer, stream: VideoStream, rate_hz: 
         return
     context.thread_type = "AUTO"
     packets = _packets(path, container, stream)
-    if rate_hz and _can_skip(container, stream):
+    if rate_hz and context.width * context.height > _LARGE_PIXELS and _frame_per_packet(container, stream):
         context.options = {"skip_loop_filter": "all"}  # its effect is gone once the picture is shrunk
         yield from _sparse(stream, packets, Ticker(rate_hz))
     else:
@@ -42,18 +44,21 @@ def first_frame(path: Path, container: InputContainer, stream: VideoStream) -> a
     return frame
 
 
+def stated_times(path: Path, container: InputContainer, stream: VideoStream) -> Array | None:
+    """The frames' times, if each packet is known to be one frame with a time of its own."""
+    if not _frame_per_packet(container, stream):
+        return None
+    stamps = sorted(packet.pts or 0 for packet in _packets(path, container, stream) if not packet.is_discard)
+    times = np.array([float(stamp * (stream.time_base or 0)) for stamp in stamps])
+    return times if (np.diff(times) > 0).all() else None
+
+
 def frame_period(stream: VideoStream) -> float:
     return 1 / float(stream.guessed_rate or stream.average_rate or 25)
 
 
-def _can_skip(container: InputContainer, stream: VideoStream) -> bool:
-    """Whether skipping pays, and each packet is known to be one frame."""
-    context = stream.codec_context
-    return (
-        context.width * context.height > _LARGE_PIXELS
-        and context.name in ("h264", "hevc")
-        and container.format.name.startswith(_INDEXED)
-    )
+def _frame_per_packet(container: InputContainer, stream: VideoStream) -> bool:
+    return stream.codec_context.name in ("h264", "hevc") and container.format.name.startswith(_INDEXED)
 
 
 def _packets(path: Path, container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:

@@ -34,6 +34,12 @@ def files_in(folder: Path, suffixes: set[str]) -> list[Path]:
     return [path for path in listing(folder) if path.suffix.lower() in suffixes and not path.is_dir()]
 
 
+def named_in(folder: Path, stem: str, suffixes: set[str]) -> Path | None:
+    """The file with that stem, in any letter case."""
+    found = files_in(folder, suffixes) if folder.is_dir() else []
+    return next((path for path in found if path.stem.casefold() == stem.casefold()), None)
+
+
 def numbered_frames(folder: Path) -> dict[int, Path]:
     """The pictures of a folder by their number, in order."""
     series: dict[tuple[str, str], dict[int, Path]] = {}

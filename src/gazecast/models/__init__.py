@@ -16,7 +16,11 @@ class Model(Protocol):
         """One estimate for each of the clip's frames, in order."""
 
 
-_REGISTRY = {"default": "default.DefaultModel"}
+_REGISTRY = {"default": "default.DefaultModel", "prior": "prior.Prior"}
+
+
+def is_named(name: str) -> bool:
+    return name.strip().lower() in _REGISTRY
 
 
 def create(name: str) -> Model:

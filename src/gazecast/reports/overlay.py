@@ -4,11 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from gazecast.errors import UsageError
 from gazecast.files import StrPath, atomic
 from gazecast.geometry import Image
-from gazecast.media import Clip
+from gazecast.media import Clip, Layout
 from gazecast.media.playback import ahead
 from gazecast.media.writing import write_video
 from gazecast.prediction import as_clip
@@ -35,6 +36,14 @@ def write_overlay(source: StrPath | Clip, result: Saliency, path: StrPath, *, pr
             "Pass open_clip(path, projection=...) with the projection that they were made with."
         )
     draw_over(clip, lambda time, image: paint(image, result.at(time), clip.layout), path, progress)
+
+
+def marked(image: Image, layout: Layout, draw: Callable[[Image], None]) -> Image:
+    """The frame with what `draw` puts on an empty RGBA picture of the surface, in the frame's own layout."""
+    layer = np.zeros((*(round(side * len(image) / layout.shape[0]) for side in layout.picture_shape), 4), np.uint8)
+    draw(layer)
+    layer = layout.to_frame(layer, image.shape[:2])
+    return cv2.copyTo(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), (layer[..., 3] > 127).view(np.uint8), image.copy())
 
 
 def draw_over(clip: Clip, draw: Callable[[float, Image], Image], path: StrPath, progress: Progress | None) -> None:

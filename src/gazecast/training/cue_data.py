@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
 from gazecast.cues.speaking import Odds
-from gazecast.gaze.dataset import read_dataset
+from gazecast.gaze.dataset import Stimulus
+from gazecast.gaze.layouts import open_dataset
 from gazecast.models.default.weights import Fitted, Weights
 from gazecast.staging.calls import Call
-from gazecast.training.cue_weights import Example, fit_weights, from_densities, from_fixations
+from gazecast.training.cue_weights import Example, example_of, fit_weights
 from gazecast.training.pictures import training_photos
 from gazecast.training.speaking import Turns, annotated_turns, fit_odds, staged_turns
 
@@ -33,13 +32,15 @@ class CueData:
 
     @classmethod
     def gather(cls, data: Path, calls: Iterable[Call], weights: Path) -> "CueData":
-        spheres = {path: np.load(path.with_suffix(".npz")) for path in sorted((data / "odv").glob("*.mp4"))}
+        def examples(stimuli: Iterable[Stimulus]) -> dict[str, Example]:
+            return {stimulus.name: example_of(stimulus, weights) for stimulus in stimuli}
+
         return cls(
-            [from_fixations(photo, weights) for photo in training_photos(data)[1]],
-            [from_fixations(clip, weights) for clip in read_dataset(data / "sequences", "train")],
-            {clip.path.name: from_fixations(clip, weights) for clip in read_dataset(data / "conversations", "val")},
+            list(examples(training_photos(data)[1]).values()),
+            list(examples(open_dataset(data / "sequences").split("train")).values()),
+            examples(open_dataset(data / "conversations")),
             dict(annotated_turns(data / "conversations", weights)),
-            {path.name: from_densities(path, maps["times"], maps["gaze"], weights) for path, maps in spheres.items()},
+            examples(open_dataset(data / "odv")),
             [staged_turns(call, weights) for call in calls],
         )
 

@@ -1,6 +1,6 @@
 """Fitting the default model's cue weights by the likelihood of real gaze."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from scipy.optimize import minimize
 from gazecast.cues.speaking import Odds
 from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Array, Map, Surface
-from gazecast.media import open_clip
 from gazecast.models.default.evidence import Evidence, gather
 from gazecast.models.default.fusion import Fusion
 from gazecast.models.default.weights import Weights
@@ -38,24 +37,19 @@ class Example:
         )
 
 
-def from_fixations(stimulus: Stimulus, weights_folder: Path, audio: str = "auto") -> Example:
-    clip = open_clip(stimulus.path, audio=audio)
-    surface, evidence = clip.surface, gather(clip, weights_folder)
-    gaze = {}
-    for index, found in enumerate(evidence):
-        points = stimulus.fixations.at(found.time)
-        if len(points) >= _FEWEST_FIXATIONS and (clip.kind == "still" or found.time >= stimulus.start_s + _SETTLING_S):
-            gaze[index] = surface.count(points, surface.map_shape) / len(points)
-    return Example(surface, evidence, gaze)
-
-
-def from_densities(video: Path, times: Array, densities: Iterable[Map], weights_folder: Path) -> Example:
-    clip = open_clip(video)
-    surface, evidence = clip.surface, gather(clip, weights_folder)
+def example_of(stimulus: Stimulus, weights_folder: Path) -> Example:
+    surface, evidence = stimulus.surface, gather(stimulus.open(), weights_folder)
     known, gaze = np.array([found.time for found in evidence]), {}
-    for time, density in zip(times, densities, strict=True):
-        small = surface.normalise(surface.resize(density.astype(np.float32), surface.map_shape))
-        gaze[int(np.abs(known - time).argmin())] = small * surface.weights(small.shape).astype(np.float32)
+    times = stimulus.gaze.times(None)
+    if times is None:
+        start, end = stimulus.span_s or (known[0], known[-1])
+        times = known[(known >= start + _SETTLING_S) & (known < end)] if len(known) > 1 else known
+    for time in times:
+        moment, index = stimulus.gaze.at(time), int(np.abs(known - time).argmin())
+        if len(moment.points) >= _FEWEST_FIXATIONS:
+            gaze[index] = surface.count(moment.points, surface.map_shape) / len(moment.points)
+        elif moment.density is not None:
+            gaze[index] = (stimulus.density(moment, surface.map_shape) * surface.weights(surface.map_shape)).astype("f")
     return Example(surface, evidence, gaze)
 
 

@@ -8,7 +8,8 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from gazecast.gaze.dataset import Stimulus, read_dataset
+from gazecast.gaze.dataset import Stimulus
+from gazecast.gaze.layouts import open_dataset
 from gazecast.geometry import Array, Direction, Image, Map, Plane, Points, Sphere
 from gazecast.media import open_clip
 
@@ -33,7 +34,7 @@ class Source:
 
 def training_photos(data: Path) -> tuple[list[Stimulus], list[Stimulus]]:
     """The photos to learn from, and those held out."""
-    return _hold_out(read_dataset(data / "photos", "train"), 12)
+    return _hold_out(list(open_dataset(data / "photos").split("train")), 12)
 
 
 def training_portraits(data: Path) -> tuple[list[Path], list[Path]]:
@@ -54,8 +55,8 @@ def gather(data: Path) -> list[Source]:
     sources = []
     for kind, photos in zip(("photo", "held_out"), training_photos(data), strict=True):
         sources += [Source(kind, image, p.fixations.points) for p in photos for image in _images(p.path, 1)]
-    for clip in read_dataset(data / "sequences", "train"):
-        sources += [Source("frame", image) for image in _images(clip.path, 14 / clip.end_s)]
+    for clip in open_dataset(data / "sequences").split("train"):
+        sources += [Source("frame", image) for image in _images(clip.path, 14 / clip.clip.duration_s)]
     for path in sorted((data / "talkers").glob("grid*")):
         sources += [Source("talker", image) for image in _images(path, 1.3)]
     for path in sorted((data / "panoramas").glob("*.jpg")):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 from gazecast import models
 from gazecast.errors import GazecastError, InputError, OutputError, UsageError
 from gazecast.files import StrPath, protect
 from gazecast.geometry import Shape
-from gazecast.inputs import FRAMES_MARK, OVERLAY_MARK, Input, find_inputs
+from gazecast.jobs.inputs import FRAMES_MARK, OVERLAY_MARK, Input, find_inputs
 from gazecast.media import Clip, open_clip
 from gazecast.prediction import predict
 from gazecast.progress import Reporter
@@ -43,7 +44,9 @@ def predict_files(
     models.create(model)
     if folder.is_file():
         raise UsageError(f"{folder} is a file, but the outputs need a folder.")
-    inputs = find_inputs([sources] if isinstance(sources, str | Path) else sources, folder, as_frames=fps is not None)
+    inputs = find_inputs(
+        [sources] if isinstance(sources, str | PathLike) else sources, folder, as_frames=fps is not None
+    )
     if sound and len(inputs) > 1:
         raise UsageError(f"One sound file was given for {len(inputs)} inputs. Give each input a run of its own.")
     suffixes = [".h5", *[OVERLAY_MARK + kind for kind in (".mp4", ".png") if overlay], *[FRAMES_MARK] * frames]

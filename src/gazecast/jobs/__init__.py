@@ -1,0 +1,1 @@
+"""What each command does, as one library call: files in, files out."""
