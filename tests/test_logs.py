@@ -131,7 +131,13 @@ def test_tables(tmp_path, command, name, saved):
 
 
 def test_headerless_vectors(tmp_path, command):
-    np.savetxt(tmp_path / "log_4.csv", np.c_[T, HEAD.as_quat(), RIGHT, UP, FORWARD], delimiter=",")
+    np.savetxt(
+        tmp_path / "log_4.csv",
+        np.c_[T, HEAD.as_quat(), RIGHT, UP, FORWARD],
+        delimiter=",",
+        header="Made today,,,,,,,\n1 March,2027",
+        comments="",
+    )
     check(dataset := prepared(command, tmp_path), *ON_SPHERE)
     assert set(dataset["4"].fixations.observers) == {"log"}
 

@@ -46,6 +46,7 @@ def test_every_way_of_saving_reads_the_same(tmp_path, form):
     ("text", "cause"),
     [
         ("who;time_s;x\na;1,234;2\n", "decimals or thousands"),
+        ("who;time_s;x\na;998;2\na;1.033;2\n", "such as 1.033"),
         ("who;time_s;x\na;1,5;2.5\n", "mixes decimal points and commas"),
         ("who,time_s,x\na,1,5,2,5\n", "line 2, has 5 values for 3 columns"),
         (CLEAN + "\nb,3,ten\n", "line 6, has 'ten' for x"),

@@ -28,9 +28,14 @@ _NUMBER = re.compile(r"[-+−]?[\d.,' \u00a0\u202f]*\d[.,]?([eE][-+]?\d+)?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
+def fold(text: str) -> str:
+    """A label without the differences that typing makes."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+
+
 def key(name: object) -> str:
     """A name without the case, spacing and punctuation that vary between copies."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    return re.sub(r"[\W_]", "", fold(str(name)))
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,12 @@ class Table:
         return np.array([text[text.startswith("'") and bool(_FORMULA.match(text)) :] for text in cleaned], object)[
             codes
         ]
+
+    def labels(self, name: str, default: str = "") -> Array:
+        """Texts that name things. Those that are only typed differently are one, spelled as it first is."""
+        codes, values = pd.factorize(self.texts(name, default))
+        first: dict[str, str] = {}
+        return np.array([first.setdefault(fold(value), value) for value in values], object)[codes]
 
     def numbers(self, name: str, *, required: bool = False) -> Array:
         """NaN where a value, or the whole column, is missing."""
@@ -134,7 +145,7 @@ def read_table(
                     "decimal commas, save it with semicolons or tabs between the columns."
                 )
         numeric = [place for place, name in places.items() if name not in text_keys]
-        decimal = _decimal_mark(path, {row[place] for row in sample for place in numeric if place < len(row)})
+        decimal = _decimal_mark(path, [{row[at] for row in sample if at < len(row)} for at in numeric], separator)
         if not any(map(any, sample)):
             raise InputError(f"{path} has a header but no rows.")
         file.seek(0)
@@ -203,14 +214,14 @@ def _find_header(path: Path, head: list[str], is_header: IsHeader) -> tuple[int,
                 continue
             if is_header([key(cell) for cell in cells]) and not all(_NUMBER.fullmatch(cell or "0") for cell in cells):
                 return number + 1, separator, cells
-            filled = list(np.trim_zeros(np.array(cells, object) != "", "b"))
-            if sum(filled) > 1 and all(_NUMBER.fullmatch(cell) for cell in cells[: len(filled)]):
-                if len(widest) < len(filled) and is_header(places := [str(n + 1) for n in range(len(filled))]):
-                    return number, separator, places
-                if len(filled) > 2:
-                    raise _no_header(path, widest or cells)
-            elif separator != " " and sum(filled) > len(widest):
-                widest = cells
+            filled = [cell for cell in cells if cell]
+            wrong = [cell for cell in cells[: len(filled)] if not _NUMBER.fullmatch(cell)]
+            if len(filled) > max(2, len(widest), 2 * len(wrong)):  # rows of numbers, and no header above them
+                if not is_header(places := [str(place + 1) for place in range(len(filled))]):
+                    raise _no_header(path, cells)
+                return number, separator, places
+            if separator != " " and len(filled) > len(widest) and len(wrong) > len(filled) / 2:
+                widest = filled
     raise _no_header(path, widest)
 
 
@@ -219,9 +230,9 @@ def _no_header(path: Path, cells: list[str]) -> NoHeader:
     return NoHeader(f"{path} has other columns than expected ({shown})." if cells else f"{path} holds no table.")
 
 
-def _decimal_mark(path: Path, cells: set[str]) -> str:
+def _decimal_mark(path: Path, columns: list[set[str]], separator: str) -> str:
     """The mark that some number shows to be decimal. 1,234 alone shows nothing."""
-    numbers = sorted(cell.lstrip("-+−") for cell in cells if _NUMBER.fullmatch(cell))
+    numbers = sorted(cell.lstrip("-+−") for cell in set().union(*columns) if _NUMBER.fullmatch(cell))
     shown = {}
     for mark, other in (".,", ",."):
         m, o = re.escape(mark), re.escape(other)
@@ -232,10 +243,13 @@ def _decimal_mark(path: Path, cells: set[str]) -> str:
             shown[mark] = example
     if len(shown) > 1:
         raise InputError(f"{path} mixes decimal points and commas ({shown['.']} and {shown[',']}). Use one kind.")
-    if not shown and (doubtful := next((number for number in numbers if "," in number), None)):
+    # Points beside whole numbers are how a spreadsheet with decimal commas groups thousands.
+    mixed = [cell for cells in columns if separator != "," and any(map(str.isdigit, cells)) for cell in sorted(cells)]
+    doubtful = [number for number in numbers if "," in number] + [c for c in mixed if re.fullmatch(r"\d+\.\d{3}", c)]
+    if doubtful and not shown:
         raise InputError(
-            f"{path} has numbers such as {doubtful}, whose comma could mark decimals or thousands. "
-            "Save it with decimal points and no thousands separators."
+            f"{path} has numbers such as {doubtful[0]}, whose mark could be for decimals or thousands. "
+            "Save it with commas between the columns, decimal points, and no thousands separators."
         )
     return next(iter(shown), ".")
 

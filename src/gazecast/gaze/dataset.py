@@ -14,7 +14,7 @@ from gazecast.gaze.truth import Fixations, Gaze, Moment
 from gazecast.geometry import Array, Map, Plane, Shape, Sphere, Surface
 from gazecast.media import Clip, open_clip
 from gazecast.media.folders import STILL_SUFFIXES, VIDEO_SUFFIXES
-from gazecast.tables import key
+from gazecast.tables import fold, key
 
 SIGMA_DEG = {"sphere": 3.34, "plane": 1.0}  # of the two papers' ground truth
 _SILENT, _MONO = ("mute", "muted", "none", "silent", "visual", "nosound", "noaudio"), ("mono", "stereo")
@@ -137,7 +137,7 @@ class Dataset:
 
     def split(self, name: str = "all", *, seed: int = 0) -> "Dataset":
         """One of the data set's own splits, "all", or a seeded one: "random-test1", "random-train1", ..."""
-        if (name := name.strip().casefold()) == "all":
+        if (name := fold(name)) == "all":
             return self
         if name in self.splits:
             return self._only(self.splits[name])

@@ -15,10 +15,11 @@ from gazecast.gaze.directions import sphere_points
 from gazecast.gaze.formats import FORMATS, GAZE, HEAD, NUMBER_ROLES, TEXT_ROLES, TIME_UNITS, Format, mapped_format
 from gazecast.gaze.screen import check_inside
 from gazecast.geometry import Array
-from gazecast.tables import NoHeader, Table, key, read_columns, read_table
+from gazecast.tables import NoHeader, Table, fold, key, read_columns, read_table
 
 _VALID = {"1": True, "true": True, "valid": True, "yes": True, "ok": True}
 _VALID |= dict.fromkeys(("0", "false", "invalid", "no", ""), False)
+_FILE_NAMES = {"uvparameters": "omniattention"}
 FRAME_RATES = "VideoInfo.json"  # beside CEAP's logs
 
 
@@ -52,7 +53,10 @@ def read_log(
     """The recordings in a log of a known format, or in any table given a mapping from roles to `columns`."""
     path, time_unit = Path(path), one_of(time_unit, TIME_UNITS, "time unit")
     angles = one_of(angles, ("auto", "degrees", "radians"), "angle unit")
-    table, found = _open(path, _candidates(format, columns))
+    table, found = _open(
+        path,
+        _candidates(_FILE_NAMES.get(key(path.stem), format) if format == "auto" and not columns else format, columns),
+    )
     table = _samples(table, found)
     points, space = _points(table, found, angles if columns or found.name.startswith("plain") else "degrees")
     points[~_valid(table, found)] = np.nan
@@ -93,7 +97,7 @@ def _column(table: Table, format: Format, role: str) -> str:
 
 def _lower(texts: Array) -> Array:
     codes, values = pd.factorize(texts)
-    return np.array([value.casefold() for value in values], object)[codes]
+    return np.array([fold(value) for value in values], object)[codes]
 
 
 def _samples(table: Table, format: Format) -> Table:
@@ -167,7 +171,7 @@ def _recordings(table: Table, format: Format, points: Array, space: str, unit: s
     defaults = {"observer": table.path.stem} | (match.groupdict() if match else {})
     roles = ("observer", "media", "condition", "group", "recording")
     labels = pd.DataFrame(
-        {role: table.texts(_column(table, format, role), defaults.get(role, "")) for role in roles}, dtype=object
+        {role: table.labels(_column(table, format, role), defaults.get(role, "")) for role in roles}, dtype=object
     )
     if (nameless := (labels["observer"] == "").to_numpy()).any():
         raise table.error(nameless, "names no observer")

@@ -13,7 +13,7 @@ from gazecast.gaze.screen import check_inside
 from gazecast.gaze.truth import Fixations
 from gazecast.geometry import Array, Sphere
 from gazecast.media.opening import PROJECTION_CHOICES
-from gazecast.tables import Table, read_columns, write_csv
+from gazecast.tables import Table, fold, read_columns, write_csv
 
 INDEX, FIXATIONS = "index.csv", "fixations.csv"
 _INDEX_TEXTS = ("media", "split", "projection", "type", "path", "sound")
@@ -27,8 +27,8 @@ def read(folder: Path) -> Dataset:
     for wrong, fault in ((names == "", "names no media"), (pd.Index(names).duplicated(), "lists its media again")):
         if wrong.any():
             raise index.error(wrong, fault)
-    spelling = {name.casefold(): place for place, name in enumerate(names)} | {n: p for p, n in enumerate(names)}
-    places = pd.Series(media).map({name: spelling.get(name, spelling.get(name.casefold(), -1)) for name in set(media)})
+    spelling = {fold(name): place for place, name in enumerate(names)} | {n: p for p, n in enumerate(names)}
+    places = pd.Series(media).map({name: spelling.get(name, spelling.get(fold(name), -1)) for name in set(media)})
     if (unknown := (places < 0).to_numpy()).any():
         raise table.error(unknown, f"is about {media[np.argmax(unknown)]!r}, which {INDEX} does not list")
     sizes = np.column_stack([index.numbers(side, required=True) for side in ("width", "height")])
@@ -56,7 +56,7 @@ def read(folder: Path) -> Dataset:
             )
         )  # fmt: skip
         if split:
-            splits[split.casefold()].append(names[place])
+            splits[fold(split)].append(names[place])
     return Dataset(folder, "gazecast", stimuli, dict(splits))
 
 
@@ -69,6 +69,8 @@ def _read_tables(folder: Path) -> tuple[Table, Table]:
 
 def _fixations(table: Table, sizes: Array, ends_s: Array) -> Fixations:
     points = np.column_stack([table.numbers("x"), table.numbers("y")]) / sizes
+    if np.isnan(points).any(axis=1).all():
+        raise InputError(f"{table.path} has no row with both x and y.")
     start_s, duration_s = table.numbers("start_ms") / 1000, table.numbers("duration_ms") / 1000
     if (untimed := (ends_s > 0) & np.isnan(start_s + duration_s)).any():
         raise table.error(untimed, "is on a video, and needs start_ms and duration_ms")
@@ -77,15 +79,8 @@ def _fixations(table: Table, sizes: Array, ends_s: Array) -> Fixations:
     if 0 < np.nan_to_num(duration_s[ends_s > 0]).max(initial=0) < 0.004:
         raise InputError(f"{table.path}: no fixation lasts even 4 ms. Its times may be seconds, not milliseconds.")
     start_s[ends_s == 0] = np.nan
-    conditions, groups = (_one_spelling(table.texts(name)) for name in ("condition", "group"))
-    return Fixations(points, start_s, duration_s, _one_spelling(table.texts("observer")), conditions, groups)
-
-
-def _one_spelling(labels: Array) -> Array:
-    """Labels that differ in letter case alone are one, spelled as it first is."""
-    codes, values = pd.factorize(labels)
-    first: dict[str, str] = {}
-    return np.array([first.setdefault(value.casefold(), value) for value in values], object)[codes]
+    conditions, groups = (table.labels(name) for name in ("condition", "group"))
+    return Fixations(points, start_s, duration_s, table.labels("observer"), conditions, groups)
 
 
 def _on_picture(table: Table, name: str, fixations: Fixations, size: tuple[int, ...]) -> Fixations:
