@@ -1,4 +1,4 @@
-"""python benchmarks/speakers.py DATA: faces and speakers against the annotated conversations, and faces in call grids."""
+"""python benchmarks/speakers.py DATA: faces and speakers against the annotated conversations, and in a call grid."""
 
 import sys
 import tempfile

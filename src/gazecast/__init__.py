@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gazecast import models
 from gazecast.errors import GazecastError, InputError, OutputError, UsageError
 
 __version__ = "0.1.0"
@@ -58,7 +59,7 @@ _HOMES = {
     "write_overlay": "reports.overlay",
     "write_speakers": "jobs.speakers",
 }
-__all__ = ["GazecastError", "InputError", "OutputError", "UsageError"]
+__all__ = ["GazecastError", "InputError", "OutputError", "UsageError", "models"]
 __all__ += _HOMES
 
 

@@ -13,7 +13,7 @@ from gazecast.saliency import Estimate, Saliency, interpolate
 
 def predict(
     source: StrPath | Clip,
-    model: str = "default",
+    model: str | models.Model = "default",
     audio: str = "auto",
     projection: str = "auto",
     *,
@@ -33,7 +33,7 @@ def predict(
 
 def stream(
     source: StrPath | Clip,
-    model: str = "default",
+    model: str | models.Model = "default",
     audio: str = "auto",
     projection: str = "auto",
     *,
@@ -58,10 +58,11 @@ def as_clip(source: StrPath | Clip, **options: Any) -> Clip:
     return source if isinstance(source, Clip) else open_clip(source, **options)
 
 
-def provenance(clip: Clip, model: str) -> dict[str, Any]:
+def provenance(clip: Clip, model: str | models.Model) -> dict[str, Any]:
+    name = model if isinstance(model, str) else type(model).__name__
     found = {name: finding.value for name, finding in clip.findings().items()}
-    return {"gazecast": __version__, "model": model, "source": clip.path.name, "sound": "none", **found}
+    return {"gazecast": __version__, "model": name, "source": clip.path.name, "sound": "none", **found}
 
 
-def _estimates(clip: Clip, model: str) -> Iterator[Estimate]:
+def _estimates(clip: Clip, model: str | models.Model) -> Iterator[Estimate]:
     return models.create(model).estimates(clip)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import gazecast
-from gazecast.cli import benchmark, demo, evaluate, gaze, info, predict, speakers, study
+from gazecast.cli import benchmark, demo, evaluate, gaze, info, models, predict, speakers, study
 from gazecast.cli.terminal import say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -14,6 +14,7 @@ for command in (
     predict.predict,
     speakers.speakers,
     info.info,
+    models.models,
     gaze.gaze,
     evaluate.evaluate,
     benchmark.benchmark,

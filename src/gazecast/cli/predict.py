@@ -13,7 +13,9 @@ def predict(
     out: Annotated[Path, Option(help="The folder for <stem>.h5 and the other outputs.")] = Path("results"),
     overlay: Annotated[bool, Option("--overlay", help="Also write a heat-map video, <stem>.overlay.mp4.")] = False,
     frames: Annotated[bool, Option("--frames", help="Also write a grey PNG per frame into <stem>.frames.")] = False,
-    model: Annotated[str, Option(help="The model's name.")] = "default",
+    model: Annotated[
+        str, Option(help="A name from `gazecast models`, with any options: sidaty:static=gbvs.")
+    ] = "default",
     audio: Audio = "auto",
     projection: Projection = "auto",
     stereo: Stereo = "auto",

@@ -1,5 +1,7 @@
 """Movement against the background, with the camera's own taken out."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -10,18 +12,23 @@ _CLEAR_CHANGE = 6.0  # above the noise; flow is believed in full from here
 _FIT_STEP = 8
 
 
+def _inverse_search() -> Callable[[Image, Image], Array]:
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    search.setFinestScale(1)
+    return lambda first, second: search.calc(first, second, None)  # type: ignore[call-overload]
+
+
 class Motion:
     """Compares each canvas with the one before."""
 
-    def __init__(self, surface: Surface) -> None:
+    def __init__(self, surface: Surface, flow: Callable[[Image, Image], Array] | None = None) -> None:
         self._canvas = canvas = surface.canvas
         self._size = canvas.shape[1] // 2, canvas.shape[0] // 2
         points = grid(self._size[::-1])
         self._pixels = (points * self._size - 0.5).astype(np.float32)
         points[..., 0] = (points[..., 0] * canvas.shape[1] - canvas.margin) / canvas.picture_shape[1]
         self._basis = surface.smooth_basis(canvas.to_picture(points)).astype(np.float32)
-        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._flow.setFinestScale(1)
+        self._flow = flow or _inverse_search()
         self._last: tuple[float, Image] | None = None
 
     def measure(self, time: float, image: Image, *, cut: bool = False) -> Map | None:
@@ -30,7 +37,7 @@ class Motion:
         last, self._last = self._last, (time, grey)
         if last is None or cut:
             return None
-        flow = self._flow.calc(grey, last[1], None)  # type: ignore[call-overload]
+        flow = self._flow(grey, last[1])
         camera = self._camera(flow)
         # Flow is guesswork on bare walls, so it counts only where the steadied picture really changed.
         steadied = cv2.remap(

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from gazecast.geometry import Plane, Surface
+from gazecast.geometry import Surface
 from gazecast.media import RATE_HZ, Clip
 
 ATTRIBUTES = ("brightness", "contrast", "si", "sef", "zcr")
@@ -20,7 +20,7 @@ def attributes(clip: Clip) -> dict[str, float]:
     """
     surface, seen = clip.surface, []
     for _, picture in clip.pictures(1):
-        grey = cv2.cvtColor(picture.rgb(Plane(surface.aspect).shape_of(_PIXELS)), cv2.COLOR_RGB2GRAY).astype(np.float32)
+        grey = cv2.cvtColor(picture.rgb(surface.shape_of(_PIXELS)), cv2.COLOR_RGB2GRAY).astype(np.float32)
         padded = surface.pad(grey, 1)
         edges = cv2.magnitude(cv2.Sobel(padded, -1, 1, 0), cv2.Sobel(padded, -1, 0, 1))[:, 1:-1]
         seen.append((surface.mean(grey), _deviation(grey, surface), _deviation(edges, surface)))

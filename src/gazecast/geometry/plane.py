@@ -19,12 +19,7 @@ CANVAS_PIXELS = 448 * 256
 class Plane(Surface):
     aspect: float = 16 / 9
     name = "plane"
-    border = cv2.BORDER_REPLICATE
-
-    def shape_of(self, pixels: int, step: int = 1) -> Shape:
-        """The shape with this plane's aspect and about that many pixels, in multiples of `step`."""
-        sides = sqrt(pixels / self.aspect), sqrt(pixels * self.aspect)
-        return tuple(step * max(2, round(side / step)) for side in sides)
+    wraps = False
 
     @property
     def map_shape(self) -> Shape:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -37,7 +36,7 @@ class Direction(NamedTuple):
 class Sphere(Surface):
     aspect = 2.0
     name = "sphere"
-    border = cv2.BORDER_WRAP
+    wraps = True
 
     @staticmethod
     def vectors(points: ArrayLike) -> Array:

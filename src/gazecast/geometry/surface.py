@@ -5,6 +5,7 @@ A length is in picture widths, so on the sphere 1 is 360 degrees.
 """
 
 from abc import ABC, abstractmethod
+from math import sqrt
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import cv2
@@ -34,7 +35,7 @@ def peak(values: Map) -> Points:
 
 class Surface(ABC):
     name: ClassVar[str]
-    border: ClassVar[int]  # how OpenCV continues a picture past its left and right edges
+    wraps: ClassVar[bool]  # whether the left and right edges join
     aspect: float  # width over height, as shown
 
     @property
@@ -78,6 +79,16 @@ class Surface(ABC):
     @abstractmethod
     def smooth_basis(self, points: Points) -> Array:
         """A few slow functions (..., count) whose sums describe the flow that a moving camera causes."""
+
+    @property
+    def border(self) -> int:
+        """How OpenCV continues a picture past its left and right edges."""
+        return cv2.BORDER_WRAP if self.wraps else cv2.BORDER_REPLICATE
+
+    def shape_of(self, pixels: int, step: int = 1) -> Shape:
+        """The shape with this surface's aspect and about that many pixels, in multiples of `step`."""
+        sides = sqrt(pixels / self.aspect), sqrt(pixels * self.aspect)
+        return tuple(step * max(2, round(side / step)) for side in sides)
 
     def weights(self, shape: Shape) -> Map:
         """Each pixel's share of the area."""

@@ -35,7 +35,7 @@ def draw_speakers(clip: Clip, table: pd.DataFrame, path: StrPath, progress: Prog
         scale, line = width / layout.picture_shape[1], max(1, width // 640)
         for track, *box, chance in rows[np.searchsorted(times, time) : np.searchsorted(times, time, "right")]:
             colour, label = _COLOURS[bool(chance > TALKING)], f"{track:.0f}: {chance:.0%}"
-            for turn in (-width, 0, width) if layout.surface.border == cv2.BORDER_WRAP else (0,):
+            for turn in (-width, 0, width) if layout.surface.wraps else (0,):
                 x0, y0, x1, y1 = np.round(np.multiply(box, scale) + np.array([turn, 0, turn, 0])).astype(int).tolist()
                 cv2.rectangle(layer, (x0, y0), (x1, y1), colour, line * (2 if chance > TALKING else 1))
                 (wide, tall), _ = cv2.getTextSize(label, cv2.FONT_HERSHEY_SIMPLEX, 0.3 * line, 1)

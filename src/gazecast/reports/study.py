@@ -108,7 +108,7 @@ def _example(axes: Axes, analysis: Analysis, stimulus: Stimulus) -> list[Any]:
     for time, picture in clip.pictures(2):  # noqa: B007
         if time >= times[len(times) // 2]:
             break
-    image = picture.rgb(Plane(clip.surface.aspect).shape_of(720 * 360)).astype(np.float32)
+    image = picture.rgb(clip.surface.shape_of(720 * 360)).astype(np.float32)
     image += 0.7 * (image.mean(axis=2, keepdims=True) - image)  # pale, so that the marks stand out
     if clip.track and clip.track.has_direction:
         energy = clip.surface.resize(sound_map(clip).at(time), image.shape[:2])

@@ -8,7 +8,7 @@ import typer
 from gazecast.errors import one_of
 from gazecast.training.default_model import Recipe
 
-STAGES = ("appearance", "speaker", "cues")
+STAGES = ("appearance", "speaker", "cues", "classical")
 
 
 def main(

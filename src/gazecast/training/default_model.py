@@ -5,8 +5,10 @@ from pathlib import Path
 
 import torch
 
+from gazecast.gaze.layouts import open_dataset
 from gazecast.networks.appearance import AppearanceNet
 from gazecast.staging.calls import stage_calls
+from gazecast.training.classical import fit_classical
 from gazecast.training.cue_data import CueData
 from gazecast.training.engine import Schedule
 from gazecast.training.face_labels import label_faces
@@ -46,6 +48,10 @@ class Recipe:
 
     def cues(self) -> None:
         self.cue_data().fit().write(self.out)
+
+    def classical(self) -> None:
+        photos, videos = (list(open_dataset(self.data / name).split("train")) for name in ("photos", "sequences"))
+        fit_classical(photos, videos, self.out)
 
     def cue_data(self) -> CueData:
         calls = stage_calls(self._talkers(), self.work / "calls", casts=4)

@@ -1,0 +1,53 @@
+"""Baselines that ignore the picture."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from gazecast.cues.prior import log_prior
+from gazecast.cues.spectra import Spectrometer
+from gazecast.geometry import Map, Sphere, Surface, grid
+from gazecast.media import Clip, Ticker
+from gazecast.media.playback import SoundFeed
+from gazecast.models.classical.sight import Sight, as_density
+from gazecast.models.default.evidence import LOOK_HZ
+from gazecast.saliency import Estimate
+
+# A standard deviation of about a fifth of a picture's sides, and of 16 degrees of latitude.
+_STRENGTH = {"plane": 6.0, "sphere": 16.0}
+
+
+def prior(sight: Sight) -> Map:
+    return _habit(sight.surface)
+
+
+def _habit(surface: Surface) -> Map:
+    return np.exp(log_prior(surface.eccentricity(grid(surface.map_shape)), _STRENGTH[surface.name]))
+
+
+class Prior:
+    """The same as `prior` frame by frame, without decoding."""
+
+    def estimates(self, clip: Clip) -> Iterator[Estimate]:
+        density = as_density(_habit(clip.surface), clip.surface)
+        return (Estimate(time, None if frame else density) for frame, time in enumerate(clip.frame_times().tolist()))
+
+
+class SoundEnergy:
+    """The energy that a cardioid microphone hears towards each direction. Without ambisonics the map is uniform."""
+
+    def estimates(self, clip: Clip) -> Iterator[Estimate]:
+        spectrometer, ticker, surface = Spectrometer(), Ticker(LOOK_HZ), clip.surface
+        blocks = clip.blocks() if clip.track and clip.track.has_direction else iter(())
+        feed = SoundFeed(partial(next, blocks, None), spectrometer.push)
+        beams = np.insert(Sphere.vectors(grid(surface.map_shape))[..., [1, 2, 0]], 0, 1, axis=-1).astype(np.float32)
+        for time in clip.frame_times().tolist():
+            if not ticker.due(time):
+                yield Estimate(time)
+                continue
+            feed.advance(until := time + 0.5 / LOOK_HZ)
+            spectra = spectrometer.take(until)
+            channels = spectra.values.reshape(4, -1) if spectra else np.zeros((4, 1), np.float32)
+            covariance = (channels @ channels.conj().T).real
+            yield Estimate(time, as_density(np.vecdot(beams @ covariance, beams) / (covariance[0, 0] + 1e-20), surface))

@@ -1,0 +1,80 @@
+"""What a classical model is given, and how one becomes a model of clips."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from gazecast.cues.appearance import Appearance
+from gazecast.cues.cuts import CutDetector
+from gazecast.cues.faces import Face, find_faces
+from gazecast.cues.runtime import WEIGHTS
+from gazecast.cues.tracks import SURE
+from gazecast.geometry import Array, Map, Shape, Surface
+from gazecast.media import Clip, Picture, Ticker
+from gazecast.media.playback import ahead
+from gazecast.models.classical.blocks import stretch
+from gazecast.models.default.evidence import LISTEN_HZ, LOOK_HZ
+from gazecast.saliency import Estimate
+
+FITTED = "classical.npz"
+_STRAY = 0.01  # a density may rule out no place
+
+
+@dataclass(frozen=True)
+class Sight:
+    picture: Picture
+    surface: Surface
+    before: Picture | None = None  # about a twelfth of a second earlier in the same shot
+    learned: Mapping[str, Array] | None = None  # in place of the shipped parts, while those are being fitted
+
+    @property
+    def fitted(self) -> Mapping[str, Array]:
+        return self.learned or fitted()
+
+    def rgb(self, size: int | Shape, *, before: bool = False) -> Array:
+        """From 0 to 1, with this shape or about this many pixels."""
+        shape = self.surface.shape_of(size) if isinstance(size, int) else size
+        picture = self.before if before and self.before else self.picture
+        return picture.rgb(shape) * np.float32(1 / 255)
+
+    def faces(self) -> list[Face]:
+        found = find_faces(Appearance(self.surface).look(self.picture).faces, self.surface)
+        return [face for face in found if face.confidence >= SURE]
+
+
+Saliency = Callable[[Sight], Map]  # at any size and on the model's own scale
+
+
+@cache
+def fitted() -> dict[str, Array]:
+    """The learned parts of the classical models."""
+    with np.load(WEIGHTS / FITTED) as stored:
+        return dict(stored)
+
+
+def sized(values: Map, surface: Surface) -> Map:
+    return surface.resize(np.ascontiguousarray(values, np.float32), surface.map_shape)
+
+
+def as_density(values: Map, surface: Surface) -> Map:
+    return surface.normalise(stretch(sized(values, surface))) * np.float32(1 - _STRAY) + np.float32(_STRAY)
+
+
+@dataclass(frozen=True)
+class Framewise:
+    saliency: Saliency
+
+    def estimates(self, clip: Clip) -> Iterator[Estimate]:
+        cuts, looks, listens, before = CutDetector(), Ticker(LOOK_HZ), Ticker(LISTEN_HZ), None
+        with closing(ahead((frame for frame in clip.frames(LISTEN_HZ)), depth=4)) as frames:
+            for time, picture in frames:
+                cut = picture is not None and cuts.is_cut(time, picture.grey)
+                if picture and (looks.due(time) or cut):
+                    values = self.saliency(Sight(picture, clip.surface, None if cut else before))
+                    yield Estimate(time, as_density(values, clip.surface), cut)
+                else:
+                    yield Estimate(time)
+                before = picture if picture and (listens.due(time) or cut) else before
