@@ -3,7 +3,7 @@ BIN := .venv/bin
 DATA ?= ../shared/data
 export VIDEO
 
-.PHONY: demo test weights benchmark
+.PHONY: demo test weights results benchmark peers
 
 demo: .venv/.base
 	@if [ -n "$$VIDEO" ]; then $(BIN)/gazecast predict --out results --overlay -- "$$VIDEO"; \
@@ -20,6 +20,21 @@ test: .venv/.dev
 weights: .venv/.dev
 	MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=8000000000 \
 	$(BIN)/python -m gazecast.training $(DATA) --work runs/default --out src/gazecast/weights
+
+# Rewrites docs/results.md. Scores are kept in runs/results, so an interrupted run carries on.
+results: .venv/.dev
+	$(BIN)/python benchmarks/results.py $(DATA)
+
+# The peers need older libraries than ours, so they get an environment of their own.
+peers: runs/peers/.ready
+	runs/peers/bin/python benchmarks/metrics_peer.py
+	runs/peers/bin/python benchmarks/sr_peer.py $(DATA)
+
+runs/peers/.ready:
+	$(PYTHON) -m venv runs/peers
+	runs/peers/bin/pip install --quiet --editable . 'setuptools<81' 'numpy<2.4' torch==2.13.0 pysaliency
+	runs/peers/bin/pip install --quiet --force-reinstall --no-deps opencv-contrib-python-headless
+	touch $@
 
 benchmark: .venv/.base
 	$(BIN)/python benchmarks/speed.py $(DATA)

@@ -77,9 +77,9 @@ def write(
         if frames:
             x264 = {"crf": "16", "preset": "veryfast"} if codec == "libx264" else {}
             video = container.add_stream(codec, fps, options=x264 | (options or {}))
-            video.height, video.width, video.pix_fmt = *frames[0].shape[:2], pix_fmt
+            video.cctx.height, video.cctx.width, video.cctx.pix_fmt = *frames[0].shape[:2], pix_fmt
             clock = Fraction(1, fps) if times is None else Fraction(1, 1000)
-            video.codec_context.time_base = clock
+            video.cctx.time_base = clock
             if configure:
                 configure(video)
         packets = []

@@ -44,7 +44,7 @@ def test_a_target_pops_out(name, target):
 def test_plain_frames_give_a_density(name, projection):
     for level in (0, 128, 255):
         density = mapped(name, np.full((90, 180, 3), level, np.uint8), projection)
-        assert density.min() > 0 and density.max() < 30
+        assert density.min() > 0 and density.max() < 50  # the prior of FES, to the power of 30, comes close
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -69,7 +69,9 @@ def test_the_closed_form_of_gbvs_is_the_walks_equilibrium(surface):
     area = surface.weights(values.shape).ravel()
     steps = np.abs(values.ravel()[:, None] - values.ravel()) * gbvs.nearness(values.shape, surface)
     walk = np.linalg.matrix_power(steps / steps.sum(axis=1, keepdims=True).astype(float), 512)[0] / area
-    assert gbvs.equilibria(values[None], surface).ravel() == pytest.approx(walk / walk.mean(), abs=0.02)
+    assert steps.sum(axis=1) / steps.sum(axis=1).mean() == pytest.approx(walk / walk.mean(), abs=1e-4)
+    interpolated = gbvs.equilibria(values[None], surface).ravel()
+    assert interpolated == pytest.approx(walk / walk.mean(), abs=0.1) and made.correlation(interpolated, walk) > 0.999
 
 
 def test_filtering_by_transform_is_plain_correlation():
@@ -80,19 +82,28 @@ def test_filtering_by_transform_is_plain_correlation():
 
 
 def test_ittis_operator_keeps_a_lone_peak_and_weakens_many():
-    one, two = (sum(h * Plane().blob([x, 0.5], [0.03, 0.05], (45, 75)) for x, h in each) for each in ([(0.5, 7)], [(0.3, 7), (0.7, 3)]))
-    assert [blocks.promote(values, Plane()).max() for values in (one, two)] == pytest.approx([1, (4 / 7) ** 2], abs=1e-3)
+    one, two = (
+        sum(h * Plane().blob([x, 0.5], [0.03, 0.05], (45, 75)) for x, h in each)
+        for each in ([(0.5, 7)], [(0.3, 7), (0.7, 3)])
+    )
+    assert [blocks.promote(values, Plane()).max() for values in (one, two)] == pytest.approx(
+        [1, (4 / 7) ** 2], abs=1e-3
+    )
 
 
 def test_pqft_sees_what_moves(tmp_path):
     frames = [made.texture(360, 640) for _ in range(6)]
     for number, frame in enumerate(frames):
         frame[80:120, 400 + 9 * number :][:, :40] = made.texture(40, 40, 2)
-    assert peak(gazecast.predict(made.write(tmp_path / "a.mp4", frames), "pqft")[-1]) == pytest.approx([0.71, 0.28], abs=0.06)
+    assert peak(gazecast.predict(made.write(tmp_path / "a.mp4", frames), "pqft")[-1]) == pytest.approx(
+        [0.71, 0.28], abs=0.06
+    )
 
 
 def test_sound_energy_points_at_the_sound(tmp_path):
-    path = made.write(tmp_path / "a.mkv", [made.panorama()] * 25, sound=made.plane_wave(made.voice(), 120, 30), sound_codec="flac")
+    path = made.write(
+        tmp_path / "a.mkv", [made.panorama()] * 25, sound=made.plane_wave(made.voice(), 120, 30), sound_codec="flac"
+    )
     assert made.degrees_between(peak(gazecast.predict(path, "sound-energy").at(0.5)), 120, 30) < 3
     assert np.ptp(gazecast.predict(path, "sound-energy", audio="mono").at(0.5)) == 0
 

@@ -83,7 +83,7 @@ def test_exif_rotation_is_honoured(tmp_path):
 
 def test_non_square_pixels_set_the_shape(tmp_path):
     def widen(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(16, 9)
+        stream.cctx.sample_aspect_ratio = Fraction(16, 9)
 
     result = gazecast.predict(made.write(tmp_path / "a.mp4", [made.texture(144, 144)], configure=widen))
     assert result[0].shape == (72, 128)

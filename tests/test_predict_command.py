@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import gazecast
-from gazecast import demo
 from gazecast.files import atomic
 from gazecast.geometry import peak
+from gazecast.jobs import demo
 from gazecast.media import open_clip
 
 IMAGE = made.with_portrait(made.texture(144, 256) // 3 + 85, 0.75, 0.5, 90)
@@ -51,8 +51,8 @@ def test_the_overlay_stays_360_with_its_sound_in_step(tmp_path, command, name, o
     assert (overlay.surface.name, overlay.guesses()) == ("sphere", "")
     assert made.degrees_between(peak(gazecast.sound_map(overlay).at(1.1)), 70) < 4
     with av.open(str(overlay.path)) as container:
-        assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"]
-        assert container.streams.video[0].pix_fmt == "yuv420p"
+        assert [stream.cctx.name for stream in container.streams] == ["h264", "aac"]
+        assert container.streams.video[0].cctx.pix_fmt == "yuv420p"
 
     def lead(clip):
         block = next(block for block in clip.blocks() if np.abs(block.samples).max() > 0.05)

@@ -27,7 +27,9 @@ def test_fusions_follow_their_formulas(name, expected):
 
 def test_flow_and_block_matching_measure_a_known_shift():
     scene = made.texture(128, 224)[..., 0]
-    assert np.median(lucas_kanade(scene, np.roll(scene, (3, -5), (0, 1))), axis=(0, 1)) == pytest.approx([-5, 3], abs=0.5)
+    assert np.median(lucas_kanade(scene, np.roll(scene, (3, -5), (0, 1))), axis=(0, 1)) == pytest.approx(
+        [-5, 3], abs=0.5
+    )
     before = np.random.default_rng(0).integers(0, 255, (38, 70), np.uint8)
     after = before.copy()
     after[19:] = before[17:-2]

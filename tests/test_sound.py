@@ -22,10 +22,10 @@ FORMS = {
     "SA3D": lambda p: made.tag_sa3d(made.write(p / "a.mp4", PANORAMA, sound=AMBIX), [0, 1, 2, 3]),
     "SA3D, WXYZ": lambda p: made.tag_sa3d(made.write(p / "a.mp4", sound=[W, X, Y, Z]), [0, 2, 3, 1]),
     "SA3D, head-locked": lambda p: made.tag_sa3d(
-        made.write(p / "a.mp4", sound=[*AMBIX, OTHER, OTHER], layout="6.0"), range(6), True
+        made.write(p / "a.mp4", sound=[*AMBIX, OTHER, OTHER], layout="hexagonal"), range(6), True
     ),
     "SA3D, head-locked first": lambda p: made.tag_sa3d(
-        made.write(p / "a.mp4", sound=[OTHER, OTHER, *AMBIX], layout="6.0"), [4, 5, 0, 1, 2, 3], True
+        made.write(p / "a.mp4", sound=[OTHER, OTHER, *AMBIX], layout="hexagonal"), [4, 5, 0, 1, 2, 3], True
     ),
     "Opus": lambda p: made.write(p / "a.mkv", PANORAMA, sound=AMBIX, layout="ambisonic 1", **OPUS),
     "Opus, second order": lambda p: made.write(

@@ -29,7 +29,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
         if not path.stat().st_size:
             raise InputError(f"{path} is empty.")
-        container = av.open(f"file:{path.resolve()}", "r", options=_OPTIONS, metadata_errors="replace")
+        container = av.open(path.resolve(), "r", options=_OPTIONS)
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"{path} is not a video, picture or sound file, or is cut off ({error.strerror}).") from error
     with container:
@@ -48,9 +48,7 @@ def damaged(path: Path, sign: str) -> InputError:
 def picture_stream(container: InputContainer) -> VideoStream | None:
     """The largest picture stream that is not cover art."""
     streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
-    return max(
-        streams, key=lambda s: s.codec_context.width * s.codec_context.height if s.codec_context else 0, default=None
-    )
+    return max(streams, key=lambda s: s.cctx.width * s.cctx.height if s.cctx else 0, default=None)
 
 
 def only(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:

@@ -23,7 +23,7 @@ _INDEXED = ("mov", "matroska")  # containers that time every frame
 
 def decode(path: Path, container: InputContainer, stream: VideoStream, rate_hz: float | None) -> Iterator[Decoded]:
     """Every frame's time, in order, with at least the frames that a `Ticker` of that rate picks (None: all)."""
-    context = stream.codec_context
+    context = stream.cctx
     if is_still(container):
         context.options = {"err_detect": "explode"}
         yield 0.0, first_frame(path, container, stream)
@@ -58,7 +58,7 @@ def frame_period(stream: VideoStream) -> float:
 
 
 def _frame_per_packet(container: InputContainer, stream: VideoStream) -> bool:
-    return stream.codec_context.name in ("h264", "hevc") and container.format.name.startswith(_INDEXED)
+    return stream.cctx.name in ("h264", "hevc") and container.format.name.startswith(_INDEXED)
 
 
 def _packets(path: Path, container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
@@ -111,7 +111,7 @@ def _sparse(stream: VideoStream, packets: Iterator[av.Packet], ticker: Ticker) -
     def send(packet: av.Packet | None) -> Iterator[Decoded]:
         if packet is not None:
             settle(packet.pts or 0)
-            stream.codec_context.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
+            stream.cctx.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
             wanted.discard(packet.pts or 0)
         for frame in stream.decode(packet):
             while coming and coming[0] <= (frame.pts or 0):

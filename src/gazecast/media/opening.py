@@ -75,7 +75,7 @@ def _open_file(path: Path, sound: Path | None, audio: str, view: tuple[str, str]
             if heard is None:
                 raise InputError(f"{path} holds neither picture nor sound.")
             return Clip(path, "sound", None, None, None, start_s, duration_s), heard
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise InputError(f"{path} uses a video codec that cannot be decoded. Convert it to H.264 or HEVC.")
         still = is_still(container)
         first = read_still(path) if still else first_frame(path, container, stream)

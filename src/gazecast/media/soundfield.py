@@ -37,13 +37,13 @@ class Candidate:
     @classmethod
     def choose(cls, path: Path, container: InputContainer, tracks: dict[int, Track]) -> "Candidate | None":
         """The stream most likely to be ambisonic, or else the first."""
-        streams = [stream for stream in container.streams.audio if stream.codec_context and stream.channels]
+        streams = [stream for stream in container.streams.audio if stream.cctx and stream.cctx.channels]
         found = [
             cls(
                 path,
                 s.index,
-                s.channels,
-                any(c.name == "LFE" for c in s.layout.channels),
+                s.cctx.channels,
+                any(c.name == "LFE" for c in s.cctx.layout.channels),
                 _tag(path, s, tracks.get(s.id)),
             )
             for s in streams
@@ -112,12 +112,12 @@ class Candidate:
 
 
 def _tag(path: Path, stream: AudioStream, track: Track | None) -> Finding[Channels] | None:
-    if track and (channels := parse_sa3d(track.extras.get(b"SA3D", b""), stream.channels)):
+    if track and (channels := parse_sa3d(track.extras.get(b"SA3D", b""), stream.cctx.channels)):
         return Finding(channels, "SA3D box")
-    if stream.layout.name.startswith("ambisonic") and stream.channels >= 4:
-        return Finding(Channels("ambix", stream.channels), "the codec's channel mapping")
-    if stream.container.format.name == "wav" and stream.channels >= 3:
+    if stream.cctx.layout.name.startswith("ambisonic") and stream.cctx.channels >= 4:
+        return Finding(Channels("ambix", stream.cctx.channels), "the codec's channel mapping")
+    if stream.container.format.name == "wav" and stream.cctx.channels >= 3:
         with path.open("rb") as file:
             if _AMB_GUID in file.read(512):
-                return Finding(Channels("fuma", stream.channels), "B-format WAVE header")
+                return Finding(Channels("fuma", stream.cctx.channels), "B-format WAVE header")
     return None

@@ -44,7 +44,7 @@ def write_video(
         output = stack.enter_context(av.open(stack.enter_context(path.open("w+b")), "w", format="mp4"))
         options = {"crf": "21", "preset": "superfast"}
         video = output.add_stream("libx264", Fraction(fps).limit_denominator(1001), options=options)
-        context = video.codec_context
+        context = video.cctx
         context.height, context.width = first[1].shape[:2]
         context.time_base, context.thread_type = _CLOCK, "AUTO"
         context.colorspace = context.color_primaries = context.color_trc = _BT709
@@ -84,7 +84,7 @@ def _add_sound(
     source = stack.enter_context(open_container(sound.path))
     stream = next(stream for stream in source.streams.audio if stream.index == sound.index)
     copyable = sound.channels.form in ("speakers", "ambix") and source.format.name.startswith("mov")
-    if stream.codec_context.name != "aac" or not copyable:
+    if stream.cctx.name != "aac" or not copyable:
         matrix = sound.channels.playback_matrix()
         blocks = read_channels(sound.path, sound.index, OUTPUT_RATE_HZ)
         return _encode(output, (remix(block, matrix) for block in blocks), len(matrix), start_s)
@@ -104,7 +104,7 @@ def _encode(
     output: OutputContainer, blocks: Iterable[Sound], count: int, start_s: float
 ) -> tuple[Iterator[av.Packet], Channels]:
     stream = output.add_stream("aac", OUTPUT_RATE_HZ, layout=_AAC_LAYOUTS[count], options={"aac_coder": "fast"})
-    stream.bit_rate = 80_000 * count
+    stream.cctx.bit_rate = 80_000 * count
 
     def encoded() -> Iterator[av.Packet]:
         for time, samples in gapless(blocks, OUTPUT_RATE_HZ):

@@ -45,18 +45,22 @@ class Turns:
         return np.where(self.talking == 1, chances, 1 - chances)[known]
 
 
-def annotated_turns(folder: Path, weights: Path) -> Iterator[tuple[str, Turns]]:
-    """From a data set's faces.csv, whose boxes carry a mouth_moving flag."""
+def annotated_labels(folder: Path) -> Iterator[tuple[Path, Callable[[float, Face], float]]]:
+    """Each clip, and whether a face in it talks at a time. faces.csv has boxes with a mouth_moving flag."""
     for media, faces in pd.read_csv(folder / "faces.csv").groupby("media"):
-        clip = open_clip(folder / "media" / media)
+        size = open_clip(path := folder / "media" / media).layout.shape[::-1]
         times, flags = faces["time_s"].to_numpy(), faces["mouth_moving"].to_numpy()
-        centres = faces[["x0", "y0", "x1", "y1"]].to_numpy().reshape(-1, 2, 2).mean(axis=1) / clip.layout.shape[::-1]
+        centres = faces[["x0", "y0", "x1", "y1"]].to_numpy().reshape(-1, 2, 2).mean(axis=1) / size
 
         def talks(time: float, face: Face, known: tuple[Array, ...] = (times, centres, flags)) -> float:
             near = (np.abs(known[0] - time) < 0.05) & (np.abs(known[1] - face.centre) < face.size / 2).all(axis=1)
             return known[2][near][0] if near.any() else np.nan
 
-        yield media, Turns.of(gather(clip, weights), talks)
+        yield path, talks
+
+
+def annotated_turns(folder: Path, weights: Path) -> Iterator[tuple[str, Turns]]:
+    return ((path.name, Turns.of(gather(open_clip(path), weights), talks)) for path, talks in annotated_labels(folder))
 
 
 def staged_turns(call: Call, weights: Path) -> Turns:

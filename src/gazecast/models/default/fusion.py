@@ -25,8 +25,9 @@ _MOTION_SPREAD = 0.012
 class Fusion:
     def __init__(self, surface: Surface, weights: Weights, odds: Odds, coverage: Map | None = None) -> None:
         self._surface, self._weights, self.odds = surface, weights, odds
-        self._prior = np.exp(log_prior(surface.eccentricity(grid(surface.map_shape)), weights.prior))
-        self._prior = surface.normalise(self._prior if coverage is None else self._prior * (coverage + 1e-4))
+        self._shown = np.float32(1) if coverage is None else coverage + np.float32(1e-4)
+        habit = np.exp(log_prior(surface.eccentricity(grid(surface.map_shape)), weights.prior))
+        self._prior = surface.normalise(habit * self._shown)
         self._time = 0.0
         self._motion: Map | None = None
         self._density: Map | None = None
@@ -54,6 +55,7 @@ class Fusion:
         aimed = surface.normalise(surface.blur(np.exp(log_density) * self._prior, weights.blur))
         density = aimed + weights.spread * (surface.blur(aimed, weights.reach) - aimed)
         density += weights.stray * (self._prior - density)
+        density *= np.maximum(self._shown, np.float32(0.01))  # what the blurs carried past the picture's edge
         self._density = surface.normalise(_follow(self._density, density, elapsed, weights.inertia_s))
         return self._density
 

@@ -1,0 +1,97 @@
+"""python benchmarks/results.py DATA: rewrite docs/results.md. Each verdict in it is worked out from its table."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from held_out import WORK, unseen_talkers, without_talkers
+from jinja2 import Template
+
+import gazecast
+from gazecast.cues.speaking import DELAY_S
+from gazecast.evaluation.runs import CEILING
+from gazecast.models.default.evidence import gather
+from gazecast.models.default.weights import Fitted
+from gazecast.models.sidaty import views
+from gazecast.reports.scores import markdown
+from gazecast.staging.calls import stage_calls
+from gazecast.training.speaking import annotated_labels
+
+HERE = Path(__file__).parent
+SETS = {"photos": "val", "sequences": "val", "conversations": "all", "odv": "all"}
+STATICS, FUSIONS = ("itti", "gbvs", "fes"), ("ns", "nm", "cns", "cnsp", "gnlns")
+STEPS = {"static": "static", "+ motion": "static+motion", "+ speaker": "static+motion+speaker"}
+
+
+def scored(data, name, models):
+    return gazecast.benchmark(data / name, models, Path("runs/results", name), split=SETS[name])
+
+
+def everything(data, name):
+    # No set has ambisonics, so sound-energy is uniform throughout.
+    results = scored(data, name, [model for model in gazecast.models.catalogue() if model != "sound-energy"])
+    return results.sort_values("cc" if name == "odv" else "nss", ascending=False)
+
+
+def grid(data, columns):
+    """NSS and CC of sidaty on conversations, with a row for each static model."""
+    names = {(static, title): f"sidaty:static={static}:{rest}" for static in STATICS for title, rest in columns.items()}
+    scores = scored(data, "conversations", names.values()).set_index("model")
+    return {
+        metric: pd.DataFrame({title: {s: scores.at[names[s, title], metric] for s in STATICS} for title in columns})
+        for metric in ("nss", "cc")
+    }
+
+
+def accuracies(path, talks, weights):
+    """The share of faces and moments that each method gets right."""
+    clip, odds = gazecast.open_clip(path), Fitted.read(weights).odds
+    paper = [(time, face, talking) for time, view in views(clip) if view for face, talking in view.faces]
+    default = [
+        (moment.time - DELAY_S, person.face, chance > 0.5)
+        for moment in gather(clip, weights)
+        for person, chance in zip(moment.people, moment.speaking(odds), strict=True)
+    ]
+    found = {}
+    for name, verdicts in {"Paper's method": paper, "Default": default}.items():
+        truth, said = np.array([(talks(time, face), said) for time, face, said in verdicts], float).T
+        found[name] = np.mean((truth == said)[~np.isnan(truth)])
+    return found | {"Marking nobody": 1 - np.nanmean(truth)}
+
+
+def speakers(data):
+    weights = without_talkers(data)
+    real = {path.name: accuracies(path, talks, weights) for path, talks in annotated_labels(data / "conversations")}
+    staged = [
+        {"situation": call.situation} | accuracies(call.path, lambda t, f, c=call: c.talks(t, f.centre), weights)
+        for call in stage_calls(unseen_talkers(data), WORK / "calls", casts=3)
+    ]
+    real = pd.DataFrame(real).T
+    return pd.concat([real, real.mean().to_frame("mean").T]), pd.DataFrame(staged).groupby(
+        "situation", sort=False
+    ).mean()
+
+
+def table(*frames):
+    cells = np.stack([frame.map("{:.2f}".format).to_numpy() for frame in frames], axis=-1)
+    rows = ([name, *map(" / ".join, row)] for name, row in zip(frames[0].index, cells, strict=True))
+    lines = [["", *frames[0].columns], [":--"] + ["--:"] * cells.shape[1], *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    real, staged = speakers(folder)
+    sets = {name: everything(folder, name) for name in SETS}
+    page = Template((HERE / "results.md.jinja").read_text("utf-8"), keep_trailing_newline=True).render(
+        sets={name: markdown(results, intervals=False) for name, results in sets.items()},
+        ceiling=CEILING,
+        steps=grid(folder, {title: f"fusion=mean:maps={maps}" for title, maps in STEPS.items()}),
+        fusions=grid(folder, {name.upper(): f"fusion={name}" for name in FUSIONS}),
+        swapped=scored(folder, "conversations", ["sidaty", "sidaty:speaker=default"]).set_index("model")["nss"],
+        real=real,
+        staged=staged,
+        table=table,
+    )
+    (HERE.parent / "docs/results.md").write_text(page, "utf-8")
