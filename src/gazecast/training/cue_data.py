@@ -17,8 +17,9 @@ from gazecast.training.speaking import Turns, annotated_turns, fit_odds, staged_
 T = TypeVar("T")
 _STILL = ("appearance", "prior", "spread", "stray")
 _VIDEO = (*_STILL, "motion", "slow", "inertia_s", "speaker", "turn_s")
-# The 360 clips carry a faint, moving trace of another model's map. Fitting `slow` on them would learn to follow it.
-_SPHERE = ("appearance", "prior", "motion", "inertia_s", "blur")
+# The 360 clips carry a faint, moving trace of another model's map. Fitting the motion cue on them would learn to follow
+# it, so there the density is simply taken to grow in step with speed.
+_SPHERE, _SPHERE_MOTION = ("appearance", "prior", "inertia_s", "blur"), 1.0
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class CueData:
         odds = fit_odds(kept(self.turns), self.calls)
         still = fit_weights([self.photos], Weights(), Odds(), _STILL)
         video = fit_weights([self.sequences, kept(self.conversations)], Weights(prior=4), odds, _VIDEO)
-        sphere = fit_weights([kept(self.spheres)], replace(video, prior=7), odds, _SPHERE)
+        sphere = fit_weights([kept(self.spheres)], replace(video, prior=7, motion=_SPHERE_MOTION), odds, _SPHERE)
         # Nobody talks in a still, and no 360 stills with gaze are at hand.
         stills = {"plane still": replace(still, speaker=0), "sphere still": replace(sphere, speaker=0)}
         return Fitted(odds, {"plane video": video, "sphere video": sphere, **stills})

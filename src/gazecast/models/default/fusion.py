@@ -17,7 +17,7 @@ from gazecast.saliency import Estimate
 SOUND_GAIN = 13.0
 # Logarithmic. In real conversations the face that moves is the face that is heard, so gaze cannot say what synchrony
 # adds. This is set so that a face known by its lips gains about as much as one known by direction.
-IN_STEP_GAIN = 1.8
+IN_STEP_GAIN = 2.5
 _FACE_REACH = 1.0  # in face sizes: viewers look at a speaker's whole head
 _MOTION_SPREAD = 0.012
 
