@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import gazecast
-from gazecast.media import Ticker, decoding, open_clip
+from gazecast.media import decoding, open_clip
+from gazecast.media.timing import tick
 
 IMAGE = made.texture()
 
@@ -55,12 +56,12 @@ def test_skipping_loses_no_time_and_no_wanted_frame(tmp_path, monkeypatch, suffi
         {"x264-params": "bframes=3:b-adapt=0"} if codec == "libx264" else {"x265-params": "log-level=none:b-adapt=0"}
     )
     path = made.write(tmp_path / f"a{suffix}", numbered(55), fps=fps, codec=codec, options=options)
-    frames, ticker = list(open_clip(path).frames(12)), Ticker(12)
+    frames = list(open_clip(path).frames(12))
     assert [time for time, _ in frames] == pytest.approx([time for time, _ in made.decoded(path)])
     assert any(picture is None for _, picture in frames)
-    for number, (time, picture) in enumerate(frames):
-        if ticker.due(time):
-            assert picture.rgb((8, 8)).mean() == pytest.approx(10 + 4 * number, abs=2.9)
+    assert {tick(time, 12) for time, picture in frames if picture} == {tick(time, 12) for time, _ in frames}
+    for number, (_, picture) in enumerate(frames):
+        assert not picture or picture.rgb((8, 8)).mean() == pytest.approx(10 + 4 * number, abs=2.9)
 
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, -90])

@@ -3,27 +3,37 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from gazecast.cues.runtime import WEIGHTS, session, usable_cores
-from gazecast.geometry import Array, Image, Map, Surface
+from gazecast.cues.faces import Face, find_faces
+from gazecast.cues.runtime import WEIGHTS, session
+from gazecast.devices import usable_cores
+from gazecast.geometry import Image, Map, Surface
 from gazecast.media import Picture
 
 NETWORK = "appearance.onnx"
+_CELL, _STILL_LEVELS = 8, 40  # a picture is unchanged while no cell's mean colour has moved by this much
 
 
 class Look(NamedTuple):
-    image: Image  # the canvas that the network saw
+    image: Image  # the canvas
     gaze: Map  # log density, without a prior and up to a constant
-    faces: Array  # the face head's output, for `find_faces`
+    faces: list[Face]
 
 
 class Appearance:
-    def __init__(self, surface: Surface, weights: Path = WEIGHTS) -> None:
+    def __init__(self, surface: Surface, weights: Path = WEIGHTS, device: str = "cpu") -> None:
         self._canvas = surface.canvas
-        self._session = session(weights / NETWORK, min(4, max(1, usable_cores() // 2)))
+        self._session = session(weights / NETWORK, min(4, max(1, usable_cores() // 2)), device)
+        self._last: tuple[Image, Look] | None = None
 
-    def look(self, picture: Picture) -> Look:
-        image = self._canvas.draw(picture.rgb(self._canvas.picture_shape))
-        gaze, faces = self._session.run(None, {"image": image[np.newaxis]})
-        return Look(image, self._canvas.read(gaze[0]), self._canvas.fold(faces[0]))
+    def look(self, picture: Picture, *, afresh: bool = True) -> Look:
+        """Unless `afresh`, the network's last answer serves for as long as the picture has hardly changed."""
+        canvas = self._canvas
+        image = canvas.draw(picture.rgb(canvas.picture_shape))
+        cells = cv2.resize(image, None, fx=1 / _CELL, fy=1 / _CELL, interpolation=cv2.INTER_AREA)
+        if afresh or not self._last or cv2.norm(cells, self._last[0], cv2.NORM_INF) > _STILL_LEVELS:
+            gaze, faces = self._session.run(None, {"image": image[np.newaxis]})
+            self._last = cells, Look(image, canvas.read(gaze[0]), find_faces(canvas.fold(faces[0]), canvas.surface))
+        return self._last[1]._replace(image=image)

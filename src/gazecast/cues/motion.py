@@ -24,8 +24,8 @@ class Motion:
     def __init__(self, surface: Surface, flow: Callable[[Image, Image], Array] | None = None) -> None:
         self._canvas = canvas = surface.canvas
         self._size = canvas.shape[1] // 2, canvas.shape[0] // 2
-        points = grid(self._size[::-1])
-        self._pixels = (points * self._size - 0.5).astype(np.float32)
+        self._pixels = (grid(self._size[::-1]) * self._size - 0.5).astype(np.float32)
+        points = grid((self._size[1] // _FIT_STEP, self._size[0] // _FIT_STEP))
         points[..., 0] = (points[..., 0] * canvas.shape[1] - canvas.margin) / canvas.picture_shape[1]
         self._basis = surface.smooth_basis(canvas.to_picture(points)).astype(np.float32)
         self._flow = flow or _inverse_search()
@@ -52,13 +52,10 @@ class Motion:
 
     def _camera(self, flow: Array) -> Array:
         """The smooth flow that most of the picture follows, by reweighted least squares."""
-        spots = np.s_[_FIT_STEP // 2 :: _FIT_STEP, _FIT_STEP // 2 :: _FIT_STEP]
-        basis, seen = self._basis[spots].reshape(-1, self._basis.shape[-1]), flow[spots].reshape(-1, 2)
+        basis = self._basis.reshape(-1, self._basis.shape[-1])
+        seen = flow[_FIT_STEP // 2 :: _FIT_STEP, _FIT_STEP // 2 :: _FIT_STEP].reshape(-1, 2)
         fitted = np.median(seen, axis=0)
         for _ in range(4):
             weighted = basis.T / (0.05 + np.square(seen - fitted).sum(axis=1))
-            terms = np.linalg.solve(weighted @ basis + 1e-6 * np.eye(basis.shape[1]), weighted @ seen).astype(
-                np.float32
-            )
-            fitted = basis @ terms
-        return (self._basis.reshape(-1, len(terms)) @ terms).reshape(flow.shape)
+            fitted = basis @ np.linalg.solve(weighted @ basis + 1e-6 * np.eye(basis.shape[1]), weighted @ seen)
+        return cv2.resize(fitted.astype(np.float32).reshape(*self._basis.shape[:2], 2), self._size)

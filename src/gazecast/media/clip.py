@@ -1,6 +1,6 @@
 """A video, a still or a folder of frames, with its sound, in one convention."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,14 +8,14 @@ import numpy as np
 
 from gazecast.errors import InputError
 from gazecast.geometry import Array, Sphere, Surface
-from gazecast.media.container import damaged, open_container, picture_stream
+from gazecast.media.container import damaged, is_indexed, open_container, picture_stream
 from gazecast.media.decoding import decode, stated_times
 from gazecast.media.finding import Finding
 from gazecast.media.folders import read_still
 from gazecast.media.layout import Layout
 from gazecast.media.picture import Frame, Picture
 from gazecast.media.sound import Sound, SoundTrack
-from gazecast.media.timing import Ticker
+from gazecast.media.timing import ALWAYS, Span, Ticker
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Clip:
     start_s: float
     duration_s: float  # as the file states it; 0 if it does not
     files: tuple[tuple[float, Path], ...] = ()  # of a folder of frames, with their times
+    device: str = "cpu"  # which decodes it and runs the networks
+    span: Span = ALWAYS  # the part that is read
 
     @property
     def layout(self) -> Layout:
@@ -49,38 +51,49 @@ class Clip:
     def sources(self) -> list[Path]:
         return [self.path, *([self.track.path] if self.track else [])]
 
-    def frames(self, rate_hz: float | None = None) -> Iterator[Frame]:
-        """Every frame in order. With a rate, only the frames that a `Ticker` picks are sure to have a picture."""
+    @property
+    def is_divisible(self) -> bool:
+        """Whether a `span` can be read without the rest, and gives the same frames at the same times."""
+        if self.kind != "video":
+            return self.kind == "frames"
+        with open_container(self.path) as container:
+            return is_indexed(container)
+
+    def frames(self, rate_hz: float | None = None) -> Generator[Frame, None, None]:
+        """Every frame in order. With a rate, only one frame in each of its ticks is sure to have a picture."""
         layout = self.layout
         if self.files:
             ticker = Ticker(rate_hz) if rate_hz else None
             for time, file in self.files:
-                yield Frame(time, Picture(read_still(file), layout) if not ticker or ticker.due(time) else None)
+                if self.span[0] <= time < self.span[1]:
+                    yield Frame(time, Picture(read_still(file), layout) if not ticker or ticker.due(time) else None)
             return
-        with open_container(self.path) as container:
+        with open_container(self.path, self.device if self.kind == "video" else "cpu") as container:
             stream = picture_stream(container)
             if stream is None:
                 raise damaged(self.path, "it changed while it was read")
-            for time, frame in decode(self.path, container, stream, rate_hz):
+            for time, frame in decode(self.path, container, stream, rate_hz, self.span):
                 yield Frame(time, Picture(frame, layout) if frame else None)
 
     def frame_times(self) -> Array:
         """Of every frame, decoding only where the container does not state them."""
-        if self.files:
-            return np.array([time for time, _ in self.files])
-        with open_container(self.path) as container:
-            stream = picture_stream(container)
-            stated = stated_times(self.path, container, stream) if stream and self.kind == "video" else None
-        return np.array([frame.time for frame in self.frames()]) if stated is None else stated
+        times: Array | None = np.array([time for time, _ in self.files]) if self.files else None
+        if self.kind == "video":
+            with open_container(self.path) as container:
+                stream = picture_stream(container)
+                times = stated_times(self.path, container, stream) if stream else None
+        if times is None:
+            return np.array([frame.time for frame in self.frames()])
+        return times[(self.span[0] <= times) & (times < self.span[1])]
 
     def pictures(self, rate_hz: float) -> Iterator[tuple[float, Picture]]:
         """The pictures at about this rate, with their times."""
         ticker = Ticker(rate_hz)
-        return ((time, picture) for time, picture in self.frames(rate_hz) if ticker.due(time) and picture)
+        return ((time, picture) for time, picture in self.frames(rate_hz) if picture and ticker.due(time))
 
     def blocks(self) -> Iterator[Sound]:
         """The sound as it is heard; nothing if there is none or it is muted."""
-        return self.track.blocks() if self.track else iter(())
+        return self.track.blocks(self.span[0]) if self.track else iter(())
 
     def findings(self) -> dict[str, Finding[str]]:
         """What was found and why, in words."""

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import av
+from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 from av.video.stream import VideoStream
@@ -19,17 +20,22 @@ _OPTIONS = {
     "pattern_type": "none",  # a percent sign in a picture's name is no frame number
     "max_pixels": str(MAX_PIXELS),
 }
+_DECODERS = {"cuda": "cuda", "coreml": "videotoolbox", "directml": "d3d11va"}
 
 
 @contextmanager
-def open_container(path: Path) -> Iterator[InputContainer]:
-    """The file, with every FFmpeg error inside the block raised as an InputError."""
+def open_container(path: Path, device: str | None = None) -> Iterator[InputContainer]:
+    """The file, with every FFmpeg error inside the block raised as an InputError.
+
+    Without a `device` to play it on, FFmpeg is spared decoding the first frames just to learn their order.
+    """
+    options = _OPTIONS if device else _OPTIONS | {"skip_frame": "nonkey", "skip_loop_filter": "all"}
     try:
         if not path.is_file():
             raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
         if not path.stat().st_size:
             raise InputError(f"{path} is empty.")
-        container = av.open(path.resolve(), "r", options=_OPTIONS)
+        container = av.open(path.resolve(), "r", options=options, hwaccel=_decoder_on(device or "cpu"))
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"{path} is not a video, picture or sound file, or is cut off ({error.strerror}).") from error
     with container:
@@ -39,6 +45,11 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             yield container
         except av.FFmpegError as error:
             raise damaged(path, error.strerror or "it cannot be decoded") from error
+
+
+def _decoder_on(device: str) -> HWAccel | None:
+    """A codec that the hardware lacks is decoded in software."""
+    return HWAccel(_DECODERS[device]) if _DECODERS.get(device) in hwdevices_available() else None
 
 
 def damaged(path: Path, sign: str) -> InputError:
@@ -57,6 +68,17 @@ def only(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
         if other.index != stream.index:
             other.discard = Discard.all
     return container.demux(stream)
+
+
+def seek(container: InputContainer, time: float) -> None:
+    """To the last key frame before then."""
+    if time * av.time_base > (container.start_time or 0):
+        container.seek(int(time * av.time_base))
+
+
+def is_indexed(container: InputContainer) -> bool:
+    """Whether it gives every frame a time of its own, on one clock."""
+    return container.format.name.startswith(("mov", "matroska"))
 
 
 def is_still(container: InputContainer) -> bool:

@@ -3,6 +3,7 @@
 import heapq
 from collections import deque
 from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 import av
@@ -10,34 +11,49 @@ import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from gazecast.devices import usable_cores
 from gazecast.geometry import Array
-from gazecast.media.container import damaged, is_still, only
-from gazecast.media.timing import Ticker
+from gazecast.media.container import damaged, is_indexed, is_still, only, seek
+from gazecast.media.timing import ALWAYS, Span, tick
 
 Decoded = tuple[float, av.VideoFrame | None]
 
 _LARGE_PIXELS = 2048 * 1152  # above this, decoding costs more than predicting
 _REORDER_DEPTH = 17  # H.264 and HEVC hold back 16 frames at most
-_INDEXED = ("mov", "matroska")  # containers that time every frame
+_PROGRESSIVE = (0, 1)  # FFmpeg's field orders: unknown, and progressive
 
 
-def decode(path: Path, container: InputContainer, stream: VideoStream, rate_hz: float | None) -> Iterator[Decoded]:
-    """Every frame's time, in order, with at least the frames that a `Ticker` of that rate picks (None: all)."""
+def decode(
+    path: Path, container: InputContainer, stream: VideoStream, rate_hz: float | None, span: Span = ALWAYS
+) -> Iterator[Decoded]:
+    """Every frame's time within the span, in order. With a rate, only one frame of each tick is sure to be decoded."""
     context = stream.cctx
     if is_still(container):
-        context.options = {"err_detect": "explode"}
         yield 0.0, first_frame(path, container, stream)
         return
-    context.thread_type = "AUTO"
+    context.thread_type, context.thread_count = "AUTO", min(16, usable_cores() + 1) if usable_cores() > 1 else 1
+    seek(container, span[0])
     packets = _packets(path, container, stream)
-    if rate_hz and context.width * context.height > _LARGE_PIXELS and _frame_per_packet(container, stream):
+    if rate_hz and _is_large(stream) and _frame_per_packet(container, stream):
         context.options = {"skip_loop_filter": "all"}  # its effect is gone once the picture is shrunk
-        yield from _sparse(stream, packets, Ticker(rate_hz))
+        frames = _sparse(stream, packets, rate_hz)
     else:
-        yield from _dense(container, stream, packets)
+        frames = _dense(container, stream, packets)
+    for time, frame in takewhile(lambda each: each[0] < span[1], dropwhile(lambda each: each[0] < span[0], frames)):
+        # A broadcast may lose a packet and still be worth watching. Elsewhere, a patched-up frame means damage.
+        if frame and frame.decode_error_flags and is_indexed(container):
+            raise damaged(path, f"the frame at {time:.2f} s cannot be decoded")
+        yield time, frame
 
 
 def first_frame(path: Path, container: InputContainer, stream: VideoStream) -> av.VideoFrame:
+    stream.cctx.options = {"err_detect": "explode"} if is_still(container) else {}
+    if _is_large(stream) and _frame_per_packet(container, stream):
+        # The decoder would hold a key frame back until it had decoded several more.
+        for packet in container.demux(stream):
+            if packet.is_keyframe and (frames := stream.decode(av.Packet(bytes(packet))) + stream.decode(None)):
+                stream.cctx.flush_buffers()
+                return frames[0]
     frame = next(container.decode(stream), None)
     if frame is None:
         raise damaged(path, "it holds no frame")
@@ -57,8 +73,12 @@ def frame_period(stream: VideoStream) -> float:
     return 1 / float(stream.guessed_rate or stream.average_rate or 25)
 
 
+def _is_large(stream: VideoStream) -> bool:
+    return stream.cctx.width * stream.cctx.height > _LARGE_PIXELS
+
+
 def _frame_per_packet(container: InputContainer, stream: VideoStream) -> bool:
-    return stream.cctx.name in ("h264", "hevc") and container.format.name.startswith(_INDEXED)
+    return stream.cctx.name in ("h264", "hevc") and stream.cctx.field_order in _PROGRESSIVE and is_indexed(container)
 
 
 def _packets(path: Path, container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
@@ -94,36 +114,33 @@ def _dense(container: InputContainer, stream: VideoStream, packets: Iterator[av.
         yield (last := time), frame
 
 
-def _sparse(stream: VideoStream, packets: Iterator[av.Packet], ticker: Ticker) -> Iterator[Decoded]:
-    """Frames that nobody wants and no other frame refers to are not decoded; their packets give their times."""
+def _sparse(stream: VideoStream, packets: Iterator[av.Packet], rate_hz: float) -> Iterator[Decoded]:
+    """Frames that nobody wants and no other frame refers to are not decoded; their packets give their times.
+
+    The frame wanted of each tick is its first in the order of decoding, which others usually refer to anyway.
+    """
     base = stream.time_base or 0
     ahead: deque[av.Packet] = deque()
-    unsorted: list[int] = []
-    coming: deque[int] = deque()
-    wanted: set[int] = set()
-
-    def settle(up_to: int) -> None:
-        while unsorted and unsorted[0] <= up_to:
-            coming.append(stamp := heapq.heappop(unsorted))
-            if ticker.due(float(stamp * base)):
-                wanted.add(stamp)
+    coming: list[int] = []
+    served: deque[int] = deque(maxlen=2 * _REORDER_DEPTH)
 
     def send(packet: av.Packet | None) -> Iterator[Decoded]:
         if packet is not None:
-            settle(packet.pts or 0)
-            stream.cctx.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
-            wanted.discard(packet.pts or 0)
+            wanted = not packet.is_discard and (own := tick(float((packet.pts or 0) * base), rate_hz)) not in served
+            stream.cctx.skip_frame = "DEFAULT" if wanted else "NONREF"
+            if wanted:
+                served.append(own)
         for frame in stream.decode(packet):
             while coming and coming[0] <= (frame.pts or 0):
-                stamp = coming.popleft()
+                stamp = heapq.heappop(coming)
                 yield float(stamp * base), frame if stamp == frame.pts else None
 
     for packet in packets:
         ahead.append(packet)
         if not packet.is_discard:
-            heapq.heappush(unsorted, packet.pts or 0)
+            heapq.heappush(coming, packet.pts or 0)
         if len(ahead) > _REORDER_DEPTH:
             yield from send(ahead.popleft())
     for rest in [*ahead, None]:
         yield from send(rest)
-    yield from ((float(stamp * base), None) for stamp in coming)
+    yield from ((float(stamp * base), None) for stamp in sorted(coming))

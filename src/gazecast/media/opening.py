@@ -11,6 +11,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from gazecast.devices import DEVICES
 from gazecast.errors import InputError, UsageError, one_of
 from gazecast.files import StrPath
 from gazecast.media.boxes import Track, read_tracks
@@ -30,7 +31,7 @@ from gazecast.media.wholeness import check_whole
 PROJECTION_CHOICES = ("auto", *PROJECTIONS, "360", "180")
 STEREO_CHOICES = ("auto", *EYES)
 _USUAL_FPS = 30.0
-_FRAMES_PER_LOOK = 40
+_PIXELS_PER_LOOK = 40 * 1280 * 720  # that may be decoded on the way from a key frame
 _LATER_LOOKS = (0.15, 0.5, 0.8)  # shares of the length; many videos open on black or on a title
 
 
@@ -42,6 +43,7 @@ def open_clip(
     stereo: str = "auto",
     sound: StrPath | None = None,
     fps: float | None = None,
+    device: str = "cpu",
 ) -> Clip:
     """Open a video, a still, a folder of numbered frames or a sound file.
 
@@ -50,16 +52,18 @@ def open_clip(
     stereo: "auto", "mono", "top-bottom" or "left-right".
     sound: a file to hear instead of the input's own sound, on the same clock.
     fps: the rate of a folder of frames.
+    device: "cpu", "cuda", "coreml", "directml", or "auto" for the networks on the best of them.
     """
     audio = one_of(audio, AUDIO_CHOICES, "audio setting")
     view = one_of(projection, PROJECTION_CHOICES, "projection"), one_of(stereo, STEREO_CHOICES, "stereo packing")
     if fps is not None and not (isfinite(fps) and fps > 0):
         raise UsageError(f"The frame rate must be above 0, not {fps}.")
-    source = Path(path)
+    source, device = Path(path), one_of(device, DEVICES, "device")
     if source.is_dir():
         clip, heard = _open_folder(source, Path(sound) if sound else None, fps, audio, view)
     else:
         clip, heard = _open_file(source, Path(sound) if sound else None, audio, view)
+    clip = replace(clip, device=device)
     if heard is None or audio == "mute":
         return clip
     return replace(clip, sound=heard.resolve(audio, spherical=not clip.picture or clip.layout.projection != "flat"))
@@ -137,7 +141,7 @@ def _later_frames(
         try:
             container.seek(int((time := start_s + share * duration_s) * av.time_base))
             for number, frame in enumerate(container.decode(stream)):
-                if (frame.time or 0) >= time or number == _FRAMES_PER_LOOK:
+                if (frame.time or 0) >= time or (number + 2) * frame.width * frame.height > _PIXELS_PER_LOOK:
                     yield frame
                     break
         except av.FFmpegError:

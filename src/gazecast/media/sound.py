@@ -11,7 +11,7 @@ import numpy as np
 
 from gazecast.geometry import Array
 from gazecast.media.channels import Channels
-from gazecast.media.container import only, open_container
+from gazecast.media.container import only, open_container, seek
 
 RATE_HZ = 16_000  # speech and the useful range of a first-order microphone both end below 8 kHz
 _BLOCK_S = 0.5
@@ -34,10 +34,10 @@ class SoundTrack:
     def has_direction(self) -> bool:
         return self.channels.is_ambisonic and not self.as_mono
 
-    def blocks(self) -> Iterator[Sound]:
+    def blocks(self, start_s: float = -np.inf) -> Iterator[Sound]:
         """W, Y, Z, X where the sound has direction, else one channel, at RATE_HZ."""
         matrix = self.channels.matrix()[: 4 if self.has_direction else 1]
-        return (remix(block, matrix) for block in read_channels(self.path, self.index))
+        return (remix(block, matrix) for block in read_channels(self.path, self.index, start_s=start_s))
 
 
 def remix(sound: Sound, matrix: Array) -> Sound:
@@ -60,9 +60,10 @@ def gapless(blocks: Iterable[Sound], rate_hz: int) -> Iterator[Sound]:
         end += samples.shape[1] / rate_hz
 
 
-def read_channels(path: Path, index: int, rate_hz: int = RATE_HZ) -> Iterator[Sound]:
-    """A stream's channels as they are stored."""
+def read_channels(path: Path, index: int, rate_hz: int = RATE_HZ, start_s: float = -np.inf) -> Iterator[Sound]:
+    """A stream's channels as they are stored, from some time before `start_s`."""
     with open_container(path) as container:
+        seek(container, start_s)
         stream = next(stream for stream in container.streams.audio if stream.index == index)
         frames = (frame for packet in only(container, stream) for frame in stream.decode(packet))
         yield from _gather(Resampler(rate_hz).all(frames), rate_hz)

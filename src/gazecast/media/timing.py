@@ -1,22 +1,24 @@
-"""Choosing frames by the clock, so that results do not depend on the frame rate."""
+"""Choosing frames by the clock, so that results depend neither on the frame rate nor on where reading starts."""
 
-from math import floor
+from math import floor, inf
 
+Span = tuple[float, float]  # seconds, from the first up to the second
+ALWAYS: Span = (-inf, inf)
 _SLACK_S = 0.002  # Matroska rounds times to milliseconds
 
 
+def tick(time: float, rate_hz: float) -> int:
+    """The number of the latest tick of a steady clock that starts at 0."""
+    return floor((time + _SLACK_S) * rate_hz)
+
+
 class Ticker:
-    """Picks the first frame at or after each tick of a steady clock, which starts with the first frame."""
+    """Picks the first frame, and the first at or after each tick."""
 
     def __init__(self, rate_hz: float) -> None:
-        self._rate_hz = rate_hz
-        self._start: float | None = None
-        self._last = -1
+        self._rate_hz, self._last = rate_hz, -inf
 
     def due(self, time: float) -> bool:
         """Call once for each frame, in order."""
-        if self._start is None:
-            self._start = time
-        tick = floor((time - self._start + _SLACK_S) * self._rate_hz)
-        fresh, self._last = tick > self._last, tick
-        return fresh
+        last, self._last = self._last, tick(time, self._rate_hz)
+        return self._last > last

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.linalg import fractional_matrix_power
 
 from gazecast.cues.appearance import Appearance
-from gazecast.cues.faces import find_faces
 from gazecast.cues.lips import lip_motion
 from gazecast.cues.speaker import FILTERS
 from gazecast.cues.spectra import spectra_of
@@ -36,7 +35,7 @@ def read_talker(path: Path, weights: Path) -> Talker:
     for (then, before), (now, after) in pairwise(clip.pictures(LISTEN_HZ)):
         if now > _LONGEST_S:
             break
-        for face in find_faces(appearance.look(before).faces, clip.surface)[:1]:
+        for face in appearance.look(before).faces[:1]:
             if moved := lip_motion(before.grey, after.grey, face, clip.surface):
                 times.append((then + now) / 2)
                 features.append(moved[0].features)

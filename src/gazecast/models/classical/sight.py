@@ -9,7 +9,7 @@ import numpy as np
 
 from gazecast.cues.appearance import Appearance
 from gazecast.cues.cuts import CutDetector
-from gazecast.cues.faces import Face, find_faces
+from gazecast.cues.faces import Face
 from gazecast.cues.runtime import WEIGHTS
 from gazecast.cues.tracks import SURE
 from gazecast.geometry import Array, Map, Shape, Surface
@@ -41,8 +41,7 @@ class Sight:
         return picture.rgb(shape) * np.float32(1 / 255)
 
     def faces(self) -> list[Face]:
-        found = find_faces(Appearance(self.surface).look(self.picture).faces, self.surface)
-        return [face for face in found if face.confidence >= SURE]
+        return [face for face in Appearance(self.surface).look(self.picture).faces if face.confidence >= SURE]
 
 
 Saliency = Callable[[Sight], Map]  # at any size and on the model's own scale
@@ -69,7 +68,7 @@ class Framewise:
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
         cuts, looks, listens, before = CutDetector(), Ticker(LOOK_HZ), Ticker(LISTEN_HZ), None
-        with closing(ahead((frame for frame in clip.frames(LISTEN_HZ)), depth=4)) as frames:
+        with closing(ahead(clip.frames(LISTEN_HZ), depth=4)) as frames:
             for time, picture in frames:
                 cut = picture is not None and cuts.is_cut(time, picture.grey)
                 if picture and (looks.due(time) or cut):

@@ -1,15 +1,15 @@
 """The default model's cues, gathered frame by frame. Nothing here looks ahead, so files and live calls share it."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
+from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
 from gazecast.cues.appearance import Appearance, Look
 from gazecast.cues.cuts import CutDetector
 from gazecast.cues.direction import SoundDirection
-from gazecast.cues.faces import find_faces
 from gazecast.cues.motion import Motion
 from gazecast.cues.runtime import WEIGHTS
 from gazecast.cues.speaker import People, Person
@@ -22,6 +22,8 @@ from gazecast.media.playback import SoundFeed, ahead
 
 LOOK_HZ = 6  # appearance and motion
 LISTEN_HZ = 12  # sound and mouths
+_AFRESH_HZ = 1  # the network runs at least this often, however still the picture
+_QUEUED_PIXELS = 12 * 3840 * 1920
 
 
 class Glance(NamedTuple):
@@ -48,16 +50,17 @@ class Evidence(NamedTuple):
 class Watcher:
     """The part that needs the picture alone. For files it runs on a thread of its own."""
 
-    def __init__(self, surface: Surface, weights: Path = WEIGHTS) -> None:
-        self._appearance, self._cuts = Appearance(surface, weights), CutDetector()
-        self._looks, self._listens = Ticker(LOOK_HZ), Ticker(LISTEN_HZ)
+    def __init__(self, surface: Surface, weights: Path = WEIGHTS, device: str = "cpu") -> None:
+        self._appearance, self._cuts = Appearance(surface, weights, device), CutDetector()
+        self._looks, self._listens, self._afresh = Ticker(LOOK_HZ), Ticker(LISTEN_HZ), Ticker(_AFRESH_HZ)
 
     def glance(self, frame: Frame) -> Glance:
         time, picture = frame
         if picture is None:
             return Glance(time)
         cut = self._cuts.is_cut(time, picture.grey)
-        look = self._appearance.look(picture) if self._looks.due(time) or cut else None
+        due = self._looks.due(time) or cut
+        look = self._appearance.look(picture, afresh=self._afresh.due(time) or cut) if due else None
         return Glance(time, picture if self._listens.due(time) or look else None, look, cut)
 
 
@@ -82,7 +85,7 @@ class Observer:
             self._speech.hear(spectra)
         if self._direction:
             self._direction.hear(time, spectra)
-        self._people.watch(time, picture.grey, find_faces(look.faces, self._surface) if look else None, cut=cut)
+        self._people.watch(time, picture.grey, look.faces if look else None, cut=cut)
         if look is None:
             return None
         direction = self._direction.map() if self._direction else None
@@ -93,12 +96,24 @@ class Observer:
         )
 
 
+def glances(clip: Clip, rate_hz: float, weights: Path = WEIGHTS) -> Generator[tuple[Frame, Glance], None, None]:
+    """Decoding and the network each have a thread, so that neither waits for the other or for the caller."""
+
+    def watched() -> Generator[tuple[Frame, Glance], None, None]:
+        with closing(ahead(clip.frames(rate_hz), depth)) as frames:
+            yield from ((frame, watcher.glance(frame)) for frame in frames)
+
+    watcher = Watcher(clip.surface, weights, clip.device)
+    depth = max(4, min(32, _QUEUED_PIXELS // prod(clip.layout.shape)))
+    return ahead(watched(), depth)
+
+
 def observe(clip: Clip, weights: Path = WEIGHTS) -> Iterator[tuple[float, Evidence | None]]:
     """Every frame's time, with evidence where a map is due."""
-    watcher, observer = Watcher(clip.surface, weights), Observer(clip.surface, weights)
+    observer = Observer(clip.surface, weights)
     feed = SoundFeed(partial(next, clip.blocks(), None), observer.hear)
-    with closing(ahead((watcher.glance(frame) for frame in clip.frames(LISTEN_HZ)), depth=12)) as glances:
-        for glance in glances:
+    with closing(glances(clip, LISTEN_HZ, weights)) as watched:
+        for _, glance in watched:
             feed.advance(glance.time)
             yield glance.time, observer.see(glance)
 

@@ -13,9 +13,9 @@ from gazecast.cues.faces import Face
 from gazecast.cues.motion import Motion
 from gazecast.geometry import Map
 from gazecast.media import Clip, Picture, Sound, Ticker
-from gazecast.media.playback import SoundFeed, ahead
+from gazecast.media.playback import SoundFeed
 from gazecast.models.classical.sight import Sight, as_density, fitted, sized
-from gazecast.models.default.evidence import Observer, Watcher
+from gazecast.models.default.evidence import Observer, glances
 from gazecast.models.default.weights import Fitted
 from gazecast.models.sidaty.flow import lucas_kanade
 from gazecast.models.sidaty.fusions import fuse
@@ -62,7 +62,7 @@ class Sidaty:
 def views(clip: Clip, speaker: str = "paper") -> Iterator[tuple[float, View | None]]:
     """Every frame's time, with a view where a map is due. The faces are the default model's tracks."""
     surface, odds, ticker = clip.surface, Fitted.read().odds, Ticker(RATE_HZ)
-    watcher, observer, matcher = Watcher(surface), Observer(surface), PeakMatcher(surface)
+    observer, matcher = Observer(surface), PeakMatcher(surface)
     motion = Motion(surface, lucas_kanade)
 
     def hear(sound: Sound) -> None:
@@ -72,7 +72,7 @@ def views(clip: Clip, speaker: str = "paper") -> Iterator[tuple[float, View | No
     feed = SoundFeed(partial(next, clip.blocks(), None), hear)
     faces: dict[int, Face] = {}
     before: Picture | None = None
-    with closing(ahead(((frame, watcher.glance(frame)) for frame in clip.frames(RATE_HZ)), depth=12)) as frames:
+    with closing(glances(clip, RATE_HZ)) as frames:
         for (time, picture), glance in frames:
             feed.advance(time)
             if evidence := observer.see(glance):
