@@ -45,5 +45,5 @@ benchmark: .venv/.base
 	touch $@
 
 .venv/.dev: .venv/.base
-	$(BIN)/pip install --quiet --editable '.[train,dev]'
+	$(BIN)/pip install --quiet --editable '.[train,cluster,dev]'
 	touch $@

@@ -10,7 +10,7 @@ import numpy as np
 
 from gazecast.geometry import Direction, Sphere, grid
 from gazecast.media.boxes import append_to_entry, box
-from gazecast.staging.pictures import hang, portrait
+from gazecast.staging.pictures import Wall, portrait
 from gazecast.staging.sounds import babble
 
 RATE = 48_000
@@ -40,7 +40,7 @@ def panorama(height=160, seed=0, seats=()):
     """A pattern that is smooth on the sphere, with a portrait at each azimuth."""
     image = _panorama(height, seed).copy()
     for azimuth in seats:
-        hang(image, portrait(), Direction(azimuth, 0))
+        Wall(image.shape, Direction(azimuth, 0)).hang(image, portrait())
     return image
 
 

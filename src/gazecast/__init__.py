@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gazecast import models
-from gazecast.errors import GazecastError, InputError, OutputError, UsageError
+from gazecast.errors import GazecastError, InputError, OutputError, UsageError, WorkerError
 
 __version__ = "0.1.0"
 
@@ -17,16 +17,22 @@ if TYPE_CHECKING:
     from gazecast.jobs.benchmark import benchmark as benchmark
     from gazecast.jobs.benchmark import evaluate as evaluate
     from gazecast.jobs.demo import make_demo as make_demo
+    from gazecast.jobs.encode import encode as encode
     from gazecast.jobs.gaze import prepare_gaze as prepare_gaze
     from gazecast.jobs.predict import predict_files as predict_files
+    from gazecast.jobs.reframe import reframe as reframe
     from gazecast.jobs.speakers import write_speakers as write_speakers
     from gazecast.jobs.study import study as study
+    from gazecast.jobs.tiles import tiles as tiles
+    from gazecast.jobs.train import train as train
+    from gazecast.jobs.view import view as view
     from gazecast.live import Live as Live
     from gazecast.media import open_clip as open_clip
     from gazecast.prediction import predict as predict
     from gazecast.prediction import sound_map as sound_map
     from gazecast.prediction import stream as stream
     from gazecast.reports.overlay import write_overlay as write_overlay
+    from gazecast.reports.plot import plot as plot
     from gazecast.reports.pngs import write_frames as write_frames
     from gazecast.saliency import Saliency as Saliency
     from gazecast.saliency import load as load
@@ -41,25 +47,31 @@ _HOMES = {
     "Screen": "gaze.screen",
     "Setup": "gaze.assembly",
     "benchmark": "jobs.benchmark",
+    "encode": "jobs.encode",
     "evaluate": "jobs.benchmark",
     "load": "saliency",
     "make_demo": "jobs.demo",
     "open_clip": "media",
     "open_dataset": "gaze.layouts",
+    "plot": "reports.plot",
     "predict": "prediction",
     "predict_files": "jobs.predict",
     "prepare_gaze": "jobs.gaze",
     "read_log": "gaze.logs",
+    "reframe": "jobs.reframe",
     "sound_map": "prediction",
     "speakers": "talk",
     "stream": "prediction",
     "study": "jobs.study",
+    "tiles": "jobs.tiles",
+    "train": "jobs.train",
     "turns": "talk",
+    "view": "jobs.view",
     "write_frames": "reports.pngs",
     "write_overlay": "reports.overlay",
     "write_speakers": "jobs.speakers",
 }
-__all__ = ["GazecastError", "InputError", "OutputError", "UsageError", "models"]
+__all__ = ["GazecastError", "InputError", "OutputError", "UsageError", "WorkerError", "models"]
 __all__ += _HOMES
 
 

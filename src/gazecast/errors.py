@@ -15,6 +15,10 @@ class OutputError(GazecastError):
     """An output cannot be written."""
 
 
+class WorkerError(GazecastError):
+    """The process that worked on an input was lost, each time it was tried."""
+
+
 class UsageError(GazecastError, ValueError):
     """The arguments make no sense, whatever the files hold."""
 

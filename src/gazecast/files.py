@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from glob import glob
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
@@ -18,6 +19,13 @@ StrPath = str | PathLike[str]
 def natural_order(path: Path) -> list[tuple[str, int]]:
     """A sort key under which frame2 comes before frame10."""
     return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", str(path).casefold())]
+
+
+def matches(pattern: StrPath, root: Path = Path()) -> list[Path]:
+    """The path itself if it exists, whatever its name holds; else what it matches, with ** for any subfolders."""
+    if (root / pattern).exists():
+        return [root / pattern]
+    return sorted((root / found for found in glob(str(pattern), root_dir=root, recursive=True)), key=natural_order)  # noqa: PTH207
 
 
 def protect(inputs: Iterable[StrPath | None], *outputs: StrPath) -> None:

@@ -33,6 +33,16 @@ class Reporter:
         return partial(self.progress, path.name)
 
 
+class Recorder(Reporter):
+    """Keeps a worker's notes for its caller."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+
 class Span(Protocol):
     @property
     def start_s(self) -> float: ...

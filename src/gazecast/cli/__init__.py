@@ -1,24 +1,45 @@
 """The `gazecast` command. Each subcommand is a thin file over one library call."""
 
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
 import gazecast
-from gazecast.cli import benchmark, demo, evaluate, gaze, info, models, predict, speakers, study
+from gazecast.cli import (
+    benchmark,
+    demo,
+    encode,
+    evaluate,
+    gaze,
+    info,
+    models,
+    predict,
+    reframe,
+    speakers,
+    study,
+    tiles,
+    train,
+    view,
+)
 from gazecast.cli.terminal import say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
     predict.predict,
     speakers.speakers,
+    view.view,
+    encode.encode,
+    reframe.reframe,
+    tiles.tiles,
     info.info,
     models.models,
     gaze.gaze,
     evaluate.evaluate,
     benchmark.benchmark,
     study.study,
+    train.train,
     demo.demo,
 ):
     app.command()(command)
@@ -38,6 +59,7 @@ def _options(
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are cleared away
     try:
         app(prog_name="gazecast")
     except gazecast.GazecastError as error:

@@ -4,19 +4,22 @@ from typing import Annotated
 from typer import Exit, Option, echo
 
 import gazecast
-from gazecast.cli.options import Convention, DatasetFolder, Rate, Seed, Split
+from gazecast.cli.options import Convention, DatasetFolder, Device, Jobs, Rate, RayAddress, Seed, Split
 from gazecast.cli.terminal import Terminal
 
 
 def benchmark(
     dataset: DatasetFolder,
     out: Annotated[Path, Option(help="The folder for the tables. A run that was interrupted carries on.")],
-    models: Annotated[str, Option(help="Names of models, or folders of maps, with commas between.")] = "default",
+    models: Annotated[str, Option(help="Models, or folders of maps or patterns of those, with commas.")] = "default",
     split: Split = "all",
     conditions: Annotated[str | None, Option(help="The data set's own, or else any of auto, mono, mute.")] = None,
     convention: Convention = "gazecast",
     rate: Rate = None,
     seed: Seed = 0,
+    device: Device = "cpu",
+    jobs: Jobs = None,
+    ray: RayAddress = None,
 ) -> None:
     """Compare models on a data set."""
     from gazecast.reports.scores import plain
@@ -24,7 +27,7 @@ def benchmark(
     with Terminal() as terminal:
         results = gazecast.benchmark(
             dataset, models, out, split=split, conditions=conditions, convention=convention, rate_hz=rate, seed=seed,
-            reporter=terminal,
+            device=device, jobs=jobs, ray=ray, reporter=terminal,
         )  # fmt: skip
     echo(plain(results))
     raise Exit(int(results["clips_failed"].any()))

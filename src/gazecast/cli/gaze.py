@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +6,7 @@ from typer import Argument, Option
 import gazecast
 from gazecast.cli.options import Projection
 from gazecast.cli.terminal import Terminal
+from gazecast.sizes import numbers
 
 
 def gaze(
@@ -36,20 +36,12 @@ def gaze(
     group: Annotated[str, Option(help="The group of these observers.")] = "",
 ) -> None:
     """Turn logs into fixations and ground truth."""
-    view = gazecast.Screen(_numbers(screen), screen_cm, distance_cm, _numbers(picture))
-    whole = tuple(map(round, _numbers(size) or ())) or None
+    pixels, sides = (numbers(text, 2, "1920x1080") if text else None for text in (screen, size))
+    view = gazecast.Screen(pixels, screen_cm, distance_cm, numbers(picture, 4, "0,45,1440,810") if picture else None)
+    whole = tuple(map(round, sides)) if sides else None
     setup = gazecast.Setup(view, whole, projection, fps, offset, turn, method, threshold, condition, group)
     with Terminal() as terminal:
         gazecast.prepare_gaze(
             logs, out, media=media, setup=setup, format=format, columns=columns, time_unit=time_unit, angles=angles,
             maps=maps, overlay=overlay, reporter=terminal,
         )  # fmt: skip
-
-
-def _numbers(text: str | None) -> tuple[float, ...] | None:
-    if text is None:
-        return None
-    parts = re.split(r"\s*[xX×,*]\s*", text.strip())
-    if not all(re.fullmatch(r"-?\d{1,9}(\.\d*)?", part) for part in parts):
-        raise gazecast.UsageError(f"{text!r} is not a size such as 1920x1080, or a place such as 0,45,1440,810.")
-    return tuple(map(float, parts))

@@ -2,20 +2,21 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from gazecast.errors import InputError
+from gazecast.errors import InputError, WorkerError
 from gazecast.evaluation.conventions import METRICS
 from gazecast.evaluation.scoring import COUNTS, Scorer, Scores
 from gazecast.evaluation.sources import Source
 from gazecast.files import atomic
 from gazecast.gaze.dataset import Stimulus
 from gazecast.progress import Reporter
+from gazecast.workers import Workers
 
 CEILING = "other observers"
 _COLUMNS = ("model", "condition", "media", "type", *METRICS, *COUNTS, "seconds", "predicted_frames", "error")
@@ -29,12 +30,13 @@ class Run:
     audio: str
     reporter: Reporter
     cache: Path | None = None
+    workers: Workers = field(default_factory=Workers)
 
     def of(self, source: Source, name: str | None = None) -> pd.DataFrame:
         """A row for each clip. One that fails gets its error, and the rest go on."""
 
         def score(stimulus: Stimulus) -> Scores:
-            maps = source.maps(stimulus, self.audio)
+            maps = source.maps(stimulus, self.audio, self.workers)
             return self.scorer.score(stimulus, maps.at) | {"seconds": maps.seconds, "predicted_frames": maps.frames}
 
         return self._rows(
@@ -47,15 +49,19 @@ class Run:
     def _rows(
         self, name: str, score: Callable[[Stimulus], Scores], identity: Callable[[Stimulus], str]
     ) -> pd.DataFrame:
-        rows: list[dict[str, Any]] = []
-        for stimulus in self.stimuli:
-            self.reporter.progress(f"{name}, {self.condition}", len(rows) / len(self.stimuli))
-            row = {"model": name, "condition": self.condition, "media": stimulus.name, "type": stimulus.kind}
+        def attempt(stimulus: Stimulus) -> Scores | InputError | WorkerError:
             try:
-                rows.append(row | self._kept(stimulus, score, identity(stimulus)) | {"error": ""})
-            except InputError as error:
-                self.reporter.failed(error)
-                rows.append(row | {"error": str(error)})
+                return self._kept(stimulus, score, identity(stimulus))
+            except (InputError, WorkerError) as error:
+                return error
+
+        rows: list[dict[str, Any]] = []
+        for stimulus, scores in zip(self.stimuli, self.workers.each(attempt, self.stimuli), strict=True):
+            row = {"model": name, "condition": self.condition, "media": stimulus.name, "type": stimulus.kind}
+            if isinstance(scores, Exception):
+                self.reporter.failed(scores)
+            rows.append(row | ({"error": str(scores)} if isinstance(scores, Exception) else scores | {"error": ""}))
+            self.reporter.progress(f"{name}, {self.condition}", len(rows) / len(self.stimuli))
         table = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys((*COUNTS, "predicted_frames"), "Int64"))
         return table.assign(**self.scorer.settings)
 

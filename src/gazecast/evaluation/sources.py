@@ -1,16 +1,15 @@
 """Where the maps to be scored come from: a model, saliency files, or folders that other tools wrote."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
 from time import perf_counter
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gazecast import __version__, models
-from gazecast.cues.runtime import WEIGHTS
+from gazecast import models
 from gazecast.errors import InputError
 from gazecast.evaluation.icosphere import SUFFIX, VertexMaps
 from gazecast.evaluation.scoring import MapAt
@@ -21,6 +20,7 @@ from gazecast.media.folders import listing
 from gazecast.media.maps import MAP_SUFFIXES, numbered_maps, read_map
 from gazecast.prediction import predict
 from gazecast.saliency import Saliency, load
+from gazecast.workers import Workers
 
 _LEAST_COVERED = 0.8  # of a video's frames, up to the last map
 _SHORT_BY_S = 1.0
@@ -40,14 +40,15 @@ class Source(Protocol):
     def fingerprint(self, stimulus: Stimulus) -> str:
         """Text that changes when the maps may have."""
 
-    def maps(self, stimulus: Stimulus, audio: str) -> Maps: ...
+    def maps(self, stimulus: Stimulus, audio: str, workers: Workers) -> Maps: ...
 
 
-def source_of(model: StrPath, dataset: Dataset) -> Source:
+def source_of(model: StrPath, dataset: Dataset, device: str = "cpu") -> Source:
     """A model's name, or else a path. To name a folder that is called like a model, write ./name."""
-    if isinstance(model, str) and (models.is_named(model) or not (Path(model).exists() or "/" in model)):
+    named = isinstance(model, str) and (models.is_named(model) or not (Path(model).exists() or "/" in model))
+    if named or models.file_of(str(model)):
         models.create(model)
-        return ModelSource(model)
+        return ModelSource(str(model), device)
     if not Path(model).exists():
         raise InputError(f"{model} does not exist.")
     return StoredSource(Path(model), dataset)
@@ -56,14 +57,24 @@ def source_of(model: StrPath, dataset: Dataset) -> Source:
 @dataclass(frozen=True)
 class ModelSource:
     name: str
+    device: str = "cpu"
 
     def fingerprint(self, stimulus: Stimulus) -> str:
-        return __version__ + stamp(WEIGHTS, stimulus.path, *filter(None, [stimulus.sound]))
+        return models.version_of(self.name) + stamp(stimulus.path, *filter(None, [stimulus.sound]))
 
-    def maps(self, stimulus: Stimulus, audio: str) -> Maps:
-        start = perf_counter()
-        result = predict(stimulus.open(audio), self.name)
-        return Maps(saliency_maps(result, stimulus, stimulus.path), perf_counter() - start, len(result))
+    def maps(self, stimulus: Stimulus, audio: str, workers: Workers) -> Maps:
+        # A worker may start in another folder, and has no use for the gaze.
+        places = {"path": stimulus.path.absolute(), "sound": stimulus.sound and stimulus.sound.absolute(), "gaze": None}
+        sent = replace(stimulus, **places) if workers.remote else stimulus  # type: ignore[arg-type]
+        result, seconds = workers.call(
+            stimulus.path, partial(_timed, sent, audio, models.portable(self.name), self.device)
+        )
+        return Maps(saliency_maps(result, stimulus, stimulus.path), seconds, len(result))
+
+
+def _timed(stimulus: Stimulus, audio: str, model: str, device: str) -> tuple[Saliency, float]:
+    start = perf_counter()
+    return predict(stimulus.open(audio, device), model), perf_counter() - start
 
 
 @dataclass(frozen=True)
@@ -79,7 +90,7 @@ class GivenSource:
     def fingerprint(self, stimulus: Stimulus) -> str:
         return str(id(self))
 
-    def maps(self, stimulus: Stimulus, audio: str) -> Maps:
+    def maps(self, stimulus: Stimulus, audio: str, workers: Workers) -> Maps:
         given = self.given
         return Maps(
             stored_maps(given, stimulus) if isinstance(given, Path) else saliency_maps(given, stimulus, self.name)
@@ -100,7 +111,7 @@ class StoredSource:
     def fingerprint(self, stimulus: Stimulus) -> str:
         return stamp(self.find(stimulus) or self.path)
 
-    def maps(self, stimulus: Stimulus, audio: str) -> Maps:
+    def maps(self, stimulus: Stimulus, audio: str, workers: Workers) -> Maps:
         if self._vertices:
             numbered = self._vertices.of(stimulus)
             return Maps(_by_frame(stimulus, np.array(list(numbered)), lambda frame: numbered[frame](), self.path))

@@ -45,9 +45,9 @@ class Stimulus:
     width_deg: float | None = None  # of a flat picture, as the observers saw it
     kind: str = ""  # the video's type, in the study's own words
 
-    def open(self, audio: str = "auto") -> Clip:
+    def open(self, audio: str = "auto", device: str = "cpu") -> Clip:
         sound = self.sound if self.sound and self.sound.is_file() else None
-        return open_clip(self.path, audio=audio, projection=self.projection, sound=sound, fps=self.fps)
+        return open_clip(self.path, audio=audio, projection=self.projection, sound=sound, fps=self.fps, device=device)
 
     @cached_property
     def clip(self) -> Clip:

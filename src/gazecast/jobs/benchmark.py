@@ -13,13 +13,15 @@ from gazecast.evaluation.runs import Run
 from gazecast.evaluation.scoring import Scorer
 from gazecast.evaluation.sources import GivenSource, ModelSource, Source, StoredSource, source_of
 from gazecast.evaluation.summary import summarise
-from gazecast.files import StrPath, atomic, protect
+from gazecast.files import StrPath, atomic, matches, protect
 from gazecast.gaze.dataset import Dataset, Stimulus, audio_for, stem_of
 from gazecast.gaze.layouts import open_dataset, own
 from gazecast.gaze.truth import Fixations
+from gazecast.models import is_named
 from gazecast.progress import Reporter
 from gazecast.saliency import Saliency
 from gazecast.tables import write_csv
+from gazecast.workers import hire
 
 _HEARINGS = {"auto": "auto", "ambisonics": "auto", "mono": "mono", "mute": "mute"}
 
@@ -45,7 +47,7 @@ def evaluate(
     whole = open_dataset(dataset).split(split, seed=seed)
     inputs = [None if isinstance(maps, Saliency) else maps, whole.path / own.INDEX, whole.path / own.FIXATIONS]
     protect(inputs, *filter(None, [out]))
-    [(label, _, heard)] = _conditions(whole, [condition]) if condition else [("all", "auto", whole)]
+    [(label, _, heard)] = conditions_of(whole, [condition]) if condition else [("all", "auto", whole)]
     source: Source
     if isinstance(maps, Saliency):
         source, stimuli = GivenSource(maps), [heard[media or maps.provenance["source"]]]
@@ -78,28 +80,36 @@ def benchmark(
     convention: str = "gazecast",
     rate_hz: float | None = None,
     seed: int = 0,
+    device: str = "cpu",
+    jobs: int | None = None,
+    ray: str | None = None,
     reporter: Reporter | None = None,
 ) -> pd.DataFrame:
     """A row of mean scores for each model and listening condition, with the prior and the other observers.
 
     `models` are names, or folders of maps. `conditions` are the data set's own or, if it has none, what the models
     may hear: auto, mono or mute. With `out`, tables and a plot are written there, and a second run carries on.
+    `device`, `jobs` and `ray` say where the models run, as for `predict_files`.
     """
     from gazecast.reports.scores import FLOOR
 
     chosen, reporter = open_dataset(dataset).split(split, seed=seed), reporter or Reporter()
     if not len(chosen):
         raise InputError(f"The {split} split of {chosen.path} is empty.")
-    sources = {str(model): source_of(model, chosen) for model in _listed(models)}
+    typed = [
+        each for model in _listed(models) for each in (is_named(str(model)) and [model]) or matches(model) or [model]
+    ]
+    sources = {str(model): source_of(model, chosen, device) for model in typed}
     sources = sources if FLOOR in sources else {**sources, FLOOR: ModelSource(FLOOR)}
-    uses = Counter(source.name for source in sources.values())
-    tables = []
-    for label, audio, heard in list(_conditions(chosen, _listed(conditions or ()))):
-        scorer = Scorer(heard, convention_called(convention), seed, rate_hz)
-        run = Run(scorer, list(heard), label, audio, reporter, Path(out, "scores") if out else None)
-        tables += [run.of(source, typed if uses[source.name] > 1 else None) for typed, source in sources.items()]
-        if all(isinstance(stimulus.gaze, Fixations) for stimulus in heard):
-            tables.append(run.ceiling())
+    uses, cache, tables = Counter(source.name for source in sources.values()), Path(out, "scores") if out else None, []
+    hearings = list(conditions_of(chosen, conditions or ()))
+    with hire(len(chosen), jobs, ray, device) as workers:
+        for label, audio, heard in hearings:
+            scorer = Scorer(heard, convention_called(convention), seed, rate_hz)
+            run = Run(scorer, list(heard), label, audio, reporter, cache, workers)
+            tables += [run.of(source, name if uses[source.name] > 1 else None) for name, source in sources.items()]
+            if all(isinstance(stimulus.gaze, Fixations) for stimulus in heard):
+                tables.append(run.ceiling())
     clips = pd.concat(tables, ignore_index=True)
     _check_scored(clips, reported=True)
     results = summarise(clips, seed)
@@ -112,9 +122,9 @@ def _listed(names: str | Iterable[StrPath]) -> list[StrPath]:
     return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else list(names)
 
 
-def _conditions(dataset: Dataset, wanted: Sequence[StrPath]) -> Iterator[tuple[str, str, Dataset]]:
+def conditions_of(dataset: Dataset, names: str | Sequence[str]) -> Iterator[tuple[str, str, Dataset]]:
     """Each condition's name, what models hear under it, and its gaze."""
-    recorded = {name.casefold(): name for name in dataset.conditions}
+    wanted, recorded = _listed(names), {name.casefold(): name for name in dataset.conditions}
     if not recorded:
         for name in [one_of(str(each), _HEARINGS, "condition") for each in wanted] or ["auto"]:
             yield name, _HEARINGS[name], dataset

@@ -7,7 +7,7 @@ from gazecast.files import StrPath, atomic
 from gazecast.geometry import Direction, Image, Sphere, grid
 from gazecast.media import Layout, Sound
 from gazecast.media.writing import OUTPUT_RATE_HZ, write_video
-from gazecast.staging.pictures import hang, portrait
+from gazecast.staging.pictures import Wall, portrait
 from gazecast.staging.sounds import babble
 
 SEATS_DEG = (100.0, 0.0, -100.0)
@@ -25,7 +25,7 @@ def make_demo(path: StrPath) -> None:
     sound = Sound(0.0, np.stack([np.ones_like(x), y, z, x]) * babble(seconds, OUTPUT_RATE_HZ))
     scene = _room()
     for seat in SEATS_DEG:
-        hang(scene, portrait(), Direction(seat, 0))
+        Wall(_SHAPE, Direction(seat, 0)).hang(scene, portrait())
     frames = ((number / _FPS, scene) for number in range(round(seconds * _FPS)))
     with atomic(path) as draft:
         write_video(draft, frames, layout=Layout(_SHAPE, projection="equirectangular"), fps=_FPS, sound=sound)

@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from gazecast.errors import InputError, UsageError
-from gazecast.files import StrPath
+from gazecast.files import StrPath, matches
 from gazecast.media.folders import STILL_SUFFIXES, VIDEO_SUFFIXES, is_footage, listing
 
 OVERLAY_MARK, FRAMES_MARK = ".overlay", ".frames"
@@ -22,15 +23,15 @@ class Input(NamedTuple):
 
 
 def find_inputs(sources: Iterable[StrPath], out: Path, *, as_frames: bool = False) -> list[Input]:
-    """Files as they are, and folders searched with their subfolders. Two inputs may not share a name.
+    """Files, patterns, and folders with their subfolders. Two inputs may not share a name.
 
     A folder of numbered pictures is one input if they look like footage, or always with `as_frames`.
     """
     found: dict[str, Input] = {}
-    for source in map(Path, sources):
-        inputs = [Input(source, Path(source.stem or "input"))]
+    for source, below in (each for pattern in sources for each in _expanded(Path(pattern), out)):
+        inputs = [Input(source, below.parent / (source.stem or "input"))]
         if source.is_dir():
-            inputs = list(_search(source, Path(), {out.resolve()}, as_frames))
+            inputs = list(_search(source, below, {out.resolve()}, as_frames))
         for item in inputs or [Input(source, Path(), InputError(f"{source} holds no videos or pictures."))]:
             # Many disks ignore letter case and the spelling of accents.
             key = f"\0{item.path}" if item.error else unicodedata.normalize("NFC", str(item.name)).casefold()
@@ -40,6 +41,16 @@ def find_inputs(sources: Iterable[StrPath], out: Path, *, as_frames: bool = Fals
                     "Rename one, or give them separate runs with different --out folders."
                 )
     return list(found.values())
+
+
+def _expanded(pattern: Path, out: Path) -> list[tuple[Path, Path]]:
+    """What a pattern matches, each with its path from the first wildcard on. Earlier outputs are no inputs."""
+    if pattern.exists() or not (found := matches(pattern)):
+        return [(pattern, Path())]
+    fixed = Path(*takewhile(lambda part: not set(part) & set("*?["), pattern.parts))
+    ours = [path for path in found if path.suffix in (".h5", FRAMES_MARK) or path.stem.endswith(OVERLAY_MARK)]
+    skipped = {*ours, *(path for path in found if path.resolve() == out.resolve() or path.parent.suffix == FRAMES_MARK)}
+    return [(path, path.relative_to(fixed)) for path in found if path not in skipped] or [(pattern, Path())]
 
 
 def _search(folder: Path, name: Path, seen: set[Path], as_frames: bool) -> Iterator[Input]:

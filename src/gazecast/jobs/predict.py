@@ -1,35 +1,27 @@
-"""Predicting for many inputs and writing the results."""
+"""Predicting for many inputs, here or on workers."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from gazecast import models
-from gazecast.errors import GazecastError, InputError, OutputError, UsageError
+from gazecast.errors import GazecastError, UsageError
 from gazecast.files import StrPath, protect
-from gazecast.geometry import Shape
-from gazecast.jobs.inputs import FRAMES_MARK, OVERLAY_MARK, Input, find_inputs
-from gazecast.media import Clip, open_clip
-from gazecast.prediction import predict
-from gazecast.progress import Reporter
-from gazecast.reports.heat import LONGEST_SIDE
-from gazecast.reports.overlay import overlay_suffix, write_overlay
-from gazecast.reports.pngs import write_frames
-
-
-@dataclass(frozen=True)
-class Outcome:
-    source: Path
-    outputs: tuple[Path, ...] = ()
-    error: GazecastError | None = None
+from gazecast.jobs.inputs import Input, find_inputs
+from gazecast.jobs.outputs import Order, Outcome
+from gazecast.jobs.pieces import predict_piece, spans
+from gazecast.media.folders import STILL_SUFFIXES
+from gazecast.media.timing import Span
+from gazecast.progress import Recorder, Reporter
+from gazecast.workers import Workers, hire
 
 
 def predict_files(
-    sources: Iterable[StrPath],
+    sources: StrPath | Iterable[StrPath],
     out: StrPath,
     *,
-    model: str = "default",
+    model: StrPath = "default",
     overlay: bool = False,
     frames: bool = False,
     audio: str = "auto",
@@ -37,9 +29,17 @@ def predict_files(
     stereo: str = "auto",
     sound: StrPath | None = None,
     fps: float | None = None,
+    device: str = "cpu",
+    jobs: int | None = None,
+    ray: str | None = None,
+    force: bool = False,
     reporter: Reporter | None = None,
 ) -> list[Outcome]:
-    """Write `out/<stem>.h5` for each file, or each file in a folder. One input's failure does not stop the rest."""
+    """Write `out/<stem>.h5` for each file, folder or pattern. One input's failure does not stop the rest.
+
+    What is already there from the same input and settings is skipped, unless `force`.
+    `jobs` is the number of processes. `ray` is a cluster's address or "local"; its workers must share the paths.
+    """
     folder, reporter = Path(out), reporter or Reporter()
     models.create(model)
     if folder.is_file():
@@ -49,43 +49,68 @@ def predict_files(
     )
     if sound and len(inputs) > 1:
         raise UsageError(f"One sound file was given for {len(inputs)} inputs. Give each input a run of its own.")
-    suffixes = [".h5", *[OVERLAY_MARK + kind for kind in (".mp4", ".png") if overlay], *[FRAMES_MARK] * frames]
-    protect(
-        [*(item.path for item in inputs), sound],
-        *(i.output(folder, s) for i in inputs if not i.error for s in suffixes),
-    )
-
-    def run(item: Input) -> Iterator[Path]:
-        if item.error:
-            raise item.error
-        clip = open_clip(item.path, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps)
-        reporter.guessed(clip.guesses())
-        result = predict(clip, model, progress=reporter.task(item.path))
-        result.save(path := item.output(folder, ".h5"))
-        yield path
-        if overlay:
-            path = item.output(folder, OVERLAY_MARK + overlay_suffix(clip))
-            write_overlay(clip, result, path, progress=reporter.task(path))
-            yield path
-        if frames:
-            path = item.output(folder, FRAMES_MARK)
-            write_frames(result, path, shape=_picture_shape(clip), progress=reporter.task(path))
-            yield path
-
-    outcomes = []
-    for item in inputs:
-        written, failure = [], None
-        try:
-            for path in run(item):
-                written.append(path)
+    if ray:  # its workers start in another folder
+        folder, inputs = folder.absolute(), [item._replace(path=item.path.absolute()) for item in inputs]
+        sound = sound and Path(sound).absolute()
+    reading = {"audio": audio, "projection": projection, "stereo": stereo, "sound": sound, "fps": fps, "device": device}
+    order = Order(folder, models.portable(model), models.version_of(str(model)), overlay, frames, force, reading)
+    outputs = (item.output(folder, suffix) for item in inputs if not item.error for suffix in order.suffixes)
+    protect([*(item.path for item in inputs), sound], *outputs)
+    outcomes: list[Outcome] = []
+    with hire(len(inputs), jobs, ray, device) as workers:
+        alone = len(inputs) == 1 and not ray
+        for outcome, notes, written in workers.each(partial(_one, order, workers, reporter, alone), inputs):
+            for note in notes:
+                reporter.note(note)
+            for path in written:
                 reporter.wrote(path)
-        except (InputError, OutputError) as error:
-            reporter.failed(failure := error)
-        outcomes.append(Outcome(item.path, tuple(written), failure))
+            if outcome.error:
+                reporter.failed(outcome.error)
+            outcomes.append(outcome)
+            if workers.remote:
+                reporter.progress("inputs", len(outcomes) / len(inputs))
+    if skipped := sum(outcome.skipped for outcome in outcomes):
+        reporter.note(
+            f"Skipped {skipped} of {len(inputs)}: {folder} already has their results. --force makes them anew."
+        )
     return outcomes
 
 
-def _picture_shape(clip: Clip) -> Shape:
-    """Within the limit for rendered output."""
-    scale = min(1.0, LONGEST_SIDE / max(clip.layout.picture_shape))
-    return tuple(max(1, round(side * scale)) for side in clip.layout.picture_shape)
+def _one(
+    order: Order, workers: Workers, reporter: Reporter, alone: bool, item: Input
+) -> tuple[Outcome, list[str], list[Path]]:
+    """With the notes and outputs that the reporter has not heard of yet."""
+    try:
+        if order.is_complete(standing := order.standing(item)):
+            return Outcome(item.path, tuple(standing), skipped=True), [], []
+        divide = workers.remote and not standing and item.path.suffix.lower() not in STILL_SUFFIXES
+        pieces = _pieces(order, workers, item, reporter if alone else Reporter()) if divide else []
+        if alone or not workers.remote:
+            return order.fulfil(item, standing, pieces, reporter), [], []
+        outcome, notes = workers.call(item.path, partial(_recorded, order, item, standing, pieces))
+    except UsageError:
+        raise
+    except GazecastError as error:
+        return Outcome(item.path, error=error), [], []
+    return outcome, notes, [path for path in outcome.outputs if path not in standing]
+
+
+def _recorded(
+    order: Order, item: Input, standing: list[Path], pieces: list[tuple[Span, Path]]
+) -> tuple[Outcome, list[str]]:
+    return order.fulfil(item, standing, pieces, recorder := Recorder()), recorder.notes
+
+
+def _pieces(order: Order, workers: Workers, item: Input, reporter: Reporter) -> list[tuple[Span, Path]]:
+    """Those that an interrupted run left are kept."""
+    clip, folder = order.open(item), order.pieces_folder(item)
+    pieces = [(span, folder / f"{span[0]}-{span[1]}.h5") for span in spans(clip)]
+
+    def make(piece: tuple[Span, Path]) -> None:
+        if not piece[1].exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            workers.call(item.path, partial(predict_piece, clip, order.model, *piece))
+
+    for done, _ in enumerate(workers.each(make, pieces), 1):
+        reporter.progress(item.path.name, done / len(pieces))
+    return pieces

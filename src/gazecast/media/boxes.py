@@ -44,9 +44,9 @@ def box(kind: bytes, *parts: bytes) -> bytes:
     return struct.pack(">I4s", 8 + len(payload), kind) + payload
 
 
-def append_to_entry(path: Path, handler: bytes, addition: bytes) -> None:
-    """Add boxes to the first such track of a file whose moov comes last, so that no chunk offset moves."""
-    ancestry = next(track for track in read_tracks(path).values() if track.handler == handler).ancestry
+def append_to_entry(path: Path, handler: bytes, addition: bytes, number: int = 0) -> None:
+    """Add boxes to one such track of a file whose moov comes last, so that no chunk offset moves."""
+    ancestry = [track for track in read_tracks(path).values() if track.handler == handler][number].ancestry
     with path.open("r+b") as file:
         file.seek(ancestry[-1].end)
         rest = file.read()

@@ -53,7 +53,7 @@ class Clip:
 
     @property
     def is_divisible(self) -> bool:
-        """Whether a `span` can be read without the rest, and gives the same frames at the same times."""
+        """Whether a `span` can be read without all that comes before it."""
         if self.kind != "video":
             return self.kind == "frames"
         with open_container(self.path) as container:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.codec.hwaccel import HWAccel, hwdevices_available
@@ -12,13 +13,13 @@ from av.video.stream import VideoStream
 
 from gazecast.errors import InputError
 
-MAX_PIXELS = 16384 * 16384
+MAX_SIDE, MAX_PIXELS = 32768, 16384 * 16384
 # Formats whose files name other files, or that draw any text file as a picture.
 _NOT_MEDIA = {"concat", "dash", "hls", "imf", "sdp", "lavfi", "tty", "bin", "xbin", "adf", "idf", "vobsub"}
-_OPTIONS = {
+LIMITS: dict[str, Any] = {"max_pixels": str(MAX_PIXELS)}
+_OPTIONS = LIMITS | {
     "protocol_whitelist": "file",
     "pattern_type": "none",  # a percent sign in a picture's name is no frame number
-    "max_pixels": str(MAX_PIXELS),
 }
 _DECODERS = {"cuda": "cuda", "coreml": "videotoolbox", "directml": "d3d11va"}
 
@@ -71,8 +72,8 @@ def only(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
 
 
 def seek(container: InputContainer, time: float) -> None:
-    """To the last key frame before then."""
-    if time * av.time_base > (container.start_time or 0):
+    """To the last key frame before then, where the container's clock can be trusted; else it stays at the start."""
+    if is_indexed(container) and time * av.time_base > (container.start_time or 0):
         container.seek(int(time * av.time_base))
 
 

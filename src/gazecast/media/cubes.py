@@ -14,6 +14,11 @@ FACES = {
         [_RIGHT, _BACK, _DOWN], [_LEFT, _FRONT, _DOWN], [_UP, _LEFT, _BACK],
         [_DOWN, _LEFT, _FRONT], [_FRONT, _RIGHT, _DOWN], [_BACK, _LEFT, _DOWN],
     ]),
+    # What FFmpeg's v360 filter writes: the same with the up and down faces turned half round.
+    "c3x2": np.array([
+        [_RIGHT, _BACK, _DOWN], [_LEFT, _FRONT, _DOWN], [_UP, _RIGHT, _FRONT],
+        [_DOWN, _RIGHT, _BACK], [_FRONT, _RIGHT, _DOWN], [_BACK, _LEFT, _DOWN],
+    ]),
     # YouTube's equi-angular cubemap.
     "eac": np.array([
         [_LEFT, _FRONT, _DOWN], [_FRONT, _RIGHT, _DOWN], [_RIGHT, _BACK, _DOWN],
@@ -30,6 +35,18 @@ def vectors(projection: str, frame_points: Points) -> Array:
     if projection == "eac":
         position = np.tan(position * np.pi / 4)
     return axes[..., 0, :] + np.einsum("...i,...ij->...j", position, axes[..., 1:, :])
+
+
+def edges(projection: str, frame_shape: Shape) -> tuple[Points, Points]:
+    """Pairs of points, as (edges, points along each), that meet on the cube and lie apart in the frame."""
+    along, inset = np.linspace(-0.9, 0.9, 96)[:, None], 0.012
+    pairs = []
+    for centre, *sides in FACES[projection]:
+        for outwards, other in ((sign * sides[k], sides[1 - k]) for k in (0, 1) for sign in (1, -1)):
+            rims = (centre + outwards * reach + other * along for reach in (1 - inset, 1 / (1 - inset)))
+            pairs.append([points(projection, rim, frame_shape) for rim in rims])
+    apart = np.array([pair for pair in pairs if np.abs(pair[0] - pair[1]).max() > 0.1])
+    return apart[:, 0], apart[:, 1]
 
 
 def points(projection: str, directions: Array, frame_shape: Shape) -> Points:

@@ -12,8 +12,9 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from gazecast.devices import usable_cores
+from gazecast.errors import InputError
 from gazecast.geometry import Array
-from gazecast.media.container import damaged, is_indexed, is_still, only, seek
+from gazecast.media.container import LIMITS, MAX_PIXELS, damaged, is_indexed, is_still, only, seek
 from gazecast.media.timing import ALWAYS, Span, tick
 
 Decoded = tuple[float, av.VideoFrame | None]
@@ -32,10 +33,11 @@ def decode(
         yield 0.0, first_frame(path, container, stream)
         return
     context.thread_type, context.thread_count = "AUTO", min(16, usable_cores() + 1) if usable_cores() > 1 else 1
+    context.options = dict(LIMITS)
     seek(container, span[0])
     packets = _packets(path, container, stream)
     if rate_hz and _is_large(stream) and _frame_per_packet(container, stream):
-        context.options = {"skip_loop_filter": "all"}  # its effect is gone once the picture is shrunk
+        context.options = LIMITS | {"skip_loop_filter": "all"}  # its effect is gone once the picture is shrunk
         frames = _sparse(stream, packets, rate_hz)
     else:
         frames = _dense(container, stream, packets)
@@ -47,7 +49,9 @@ def decode(
 
 
 def first_frame(path: Path, container: InputContainer, stream: VideoStream) -> av.VideoFrame:
-    stream.cctx.options = {"err_detect": "explode"} if is_still(container) else {}
+    if stream.cctx.width * stream.cctx.height > MAX_PIXELS:
+        raise InputError(f"{path} is {stream.cctx.width}×{stream.cctx.height}; the limit is {MAX_PIXELS} pixels.")
+    stream.cctx.options = LIMITS | ({"err_detect": "explode"} if is_still(container) else {})
     if _is_large(stream) and _frame_per_packet(container, stream):
         # The decoder would hold a key frame back until it had decoded several more.
         for packet in container.demux(stream):

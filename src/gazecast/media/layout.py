@@ -6,12 +6,13 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from gazecast.geometry import Array, Plane, Points, Shape, Sphere, Surface, grid
+from gazecast.geometry import Array, Direction, Plane, Points, Shape, Sphere, Surface, grid
 from gazecast.media import cubes
 
 PROJECTIONS = ("flat", "equirectangular", *cubes.FACES)
 EYES = {"mono": (1, 1), "top-bottom": (2, 1), "left-right": (1, 2)}  # rows and columns of views in a frame
 WHOLE_SPHERE = (0.0, 0.0, 0.0, 0.0)
+LEVEL = (0.0, 0.0, 0.0)
 FRONT_HALF = (0.25, 0.0, 0.25, 0.0)
 
 
@@ -27,6 +28,16 @@ class Orientation:
         turned = image.swapaxes(0, 1) if self.transposed else image
         return turned[:: -1 if self.flipped else 1, :: -1 if self.mirrored else 1]
 
+    def undo(self, image: Array) -> Array:
+        turned = image[:: -1 if self.flipped else 1, :: -1 if self.mirrored else 1]
+        return turned.swapaxes(0, 1) if self.transposed else turned
+
+    def matrix(self) -> list[int] | None:
+        """The display matrix that says this."""
+        x, y = (-(1 << 16) if reversed_ else 1 << 16 for reversed_ in (self.mirrored, self.flipped))
+        corner = [0, y, 0, x, 0] if self.transposed else [x, 0, 0, 0, y]
+        return None if self == Orientation() else [*corner, 0, 0, 0, 1 << 30]
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -34,7 +45,9 @@ class Layout:
     orientation: Orientation = Orientation()
     projection: str = "flat"
     stereo: str = "mono"
-    bounds: tuple[float, ...] = WHOLE_SPHERE  # shares of an equirectangular picture missing left, top, right, bottom
+    # Shares of an equirectangular picture that are missing left, top, right and bottom; below 0 for black bars.
+    bounds: tuple[float, ...] = WHOLE_SPHERE
+    pose: tuple[float, ...] = LEVEL  # yaw, pitch and roll in degrees, by which a player turns the stored sphere
 
     @property
     def surface(self) -> Surface:
@@ -44,7 +57,7 @@ class Layout:
     @property
     def is_warped(self) -> bool:
         """Whether one eye differs from a map of the surface by more than its size."""
-        return self.projection in cubes.FACES or self.bounds != WHOLE_SPHERE
+        return self.projection in cubes.FACES or self.bounds != WHOLE_SPHERE or self.pose != LEVEL
 
     @property
     def picture_shape(self) -> Shape:
@@ -60,8 +73,10 @@ class Layout:
     def describe(self) -> str:
         left, top, right, bottom = self.bounds
         extent = f"{360 * (1 - left - right):.0f}°×{180 * (1 - top - bottom):.0f}°" if any(self.bounds) else ""
+        extent = "within black bars" if min(self.bounds) < 0 else extent
+        turn = "turned by yaw {:g}°, pitch {:g}°, roll {:g}°".format(*self.pose) * any(self.pose)
         stereo = "" if self.stereo == "mono" else f"{self.stereo} stereo"
-        return ", ".join(filter(None, [self.projection, extent, stereo]))
+        return ", ".join(filter(None, [self.projection, extent, turn, stereo]))
 
     def eye(self, frame: Array) -> Array:
         """The first eye of an upright frame."""
@@ -81,7 +96,7 @@ class Layout:
 
     def coverage(self, shape: Shape) -> Array:
         """Which pixels of a map the file shows."""
-        points, (left, top, right, bottom) = grid(shape), self.bounds
+        points, (left, top, right, bottom) = _stored_points(self, shape), self.bounds
         margin = 0.5 / np.array(shape[::-1])
         return ((points + margin > [left, top]) & (points - margin < [1 - right, 1 - bottom])).all(axis=-1)
 
@@ -90,23 +105,45 @@ class Layout:
         rows, columns = EYES[self.stereo]
         eye_shape = -(-shape[0] // rows), -(-shape[1] // columns)
         if self.is_warped:
-            eye = self.surface.lookup(image, _surface_points(self, eye_shape))
+            points, inside = _surface_points(self, eye_shape)
+            eye = self.surface.lookup(image, points)
+            eye[~inside] = 0
         else:
             eye = self.surface.resize(image, eye_shape)
         return cv2.repeat(eye, rows, columns)[: shape[0], : shape[1]] if rows * columns > 1 else eye
 
 
+def _rotation(pose: tuple[float, ...]) -> Array:
+    """Its rows say where the stored forward, left and up point once shown.
+
+    As in FFmpeg's spherical.h: yaw turns what lies ahead to the right, pitch upwards, and roll tilts it to the right.
+    """
+    forward, right, down = Sphere.axes(Direction(-pose[0], pose[1]))
+    cos, sin = np.cos(np.radians(pose[2])), np.sin(np.radians(pose[2]))
+    return np.stack([forward, -cos * right - sin * down, sin * right - cos * down])
+
+
+def _stored_points(layout: Layout, shape: Shape) -> Points:
+    """For each pixel of the surface, its place on the sphere before the pose."""
+    points = grid(shape)
+    return Sphere.points(Sphere.vectors(points) @ _rotation(layout.pose).T) if any(layout.pose) else points
+
+
 @lru_cache(maxsize=8)
 def _eye_points(layout: Layout, shape: Shape, eye_shape: Shape) -> Points:
+    points, (left, top, right, bottom) = _stored_points(layout, shape), layout.bounds
     if layout.projection in cubes.FACES:
-        return cubes.points(layout.projection, Sphere.vectors(grid(shape)), eye_shape).astype(np.float32)
-    left, top, right, bottom = layout.bounds
-    return ((grid(shape) - [left, top]) / [1 - left - right, 1 - top - bottom]).astype(np.float32)
+        return cubes.points(layout.projection, Sphere.vectors(points), eye_shape).astype(np.float32)
+    margin = 0.5 / np.array(eye_shape[::-1]) * (min(layout.bounds) < 0)  # or the bars would bleed in
+    return ((points.clip(margin, 1 - margin) - [left, top]) / [1 - left - right, 1 - top - bottom]).astype(np.float32)
 
 
 @lru_cache(maxsize=4)
-def _surface_points(layout: Layout, eye_shape: Shape) -> Points:
-    if layout.projection in cubes.FACES:
-        return Sphere.points(cubes.vectors(layout.projection, grid(eye_shape))).astype(np.float32)
+def _surface_points(layout: Layout, eye_shape: Shape) -> tuple[Points, Array]:
+    """For each pixel of an eye, its place on the surface, and whether it has one."""
     left, top, right, bottom = layout.bounds
-    return (grid(eye_shape) * [1 - left - right, 1 - top - bottom] + [left, top]).astype(np.float32)
+    points = grid(eye_shape) * [1 - left - right, 1 - top - bottom] + [left, top]
+    vectors = cubes.vectors(layout.projection, points) if layout.projection in cubes.FACES else Sphere.vectors(points)
+    return Sphere.points(vectors @ _rotation(layout.pose)).astype(np.float32), (np.abs(points - 0.5) <= 0.5).all(
+        axis=-1
+    )

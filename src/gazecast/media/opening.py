@@ -14,22 +14,27 @@ from av.video.stream import VideoStream
 from gazecast.devices import DEVICES
 from gazecast.errors import InputError, UsageError, one_of
 from gazecast.files import StrPath
+from gazecast.media import cubes
 from gazecast.media.boxes import Track, read_tracks
 from gazecast.media.channels import AMBISONIC_FORMS
 from gazecast.media.clip import Clip
-from gazecast.media.container import is_still, open_container, picture_stream
+from gazecast.media.container import MAX_SIDE, is_still, open_container, picture_stream
 from gazecast.media.decoding import first_frame, frame_period
 from gazecast.media.finding import Finding
 from gazecast.media.folders import SOUND_SUFFIXES, files_in, numbered_frames, read_still
-from gazecast.media.layout import EYES, FRONT_HALF, PROJECTIONS, WHOLE_SPHERE, Layout
+from gazecast.media.layout import EYES, FRONT_HALF, LEVEL, PROJECTIONS, WHOLE_SPHERE, Layout
 from gazecast.media.picture import Picture
 from gazecast.media.projection import guess_layout, stereo_packing
 from gazecast.media.soundfield import AUDIO_CHOICES, Candidate
-from gazecast.media.spherical import plain_layout, tagged_layout
+from gazecast.media.spherical import FISHEYE, MESH, plain_layout, tagged_layout
 from gazecast.media.wholeness import check_whole
 
 PROJECTION_CHOICES = ("auto", *PROJECTIONS, "360", "180")
 STEREO_CHOICES = ("auto", *EYES)
+_UNREADABLE = {
+    MESH: "has a mesh projection, and must first be exported as equirectangular",
+    FISHEYE: "is unstitched fisheye, and must first be stitched with the camera's software",
+}
 _USUAL_FPS = 30.0
 _PIXELS_PER_LOOK = 40 * 1280 * 720  # that may be decoded on the way from a key frame
 _LATER_LOOKS = (0.15, 0.5, 0.8)  # shares of the length; many videos open on black or on a title
@@ -48,7 +53,7 @@ def open_clip(
     """Open a video, a still, a folder of numbered frames or a sound file.
 
     audio: "auto", "mute", "mono", or what the channels are: "ambix", "fuma", "n3d", "youtube", "tbe", "speakers".
-    projection: "auto", "flat", "equirectangular" (or "360"), "180", "cubemap" or "eac".
+    projection: "auto", "flat", "equirectangular" (or "360"), "180", "cubemap", "c3x2" or "eac".
     stereo: "auto", "mono", "top-bottom" or "left-right".
     sound: a file to hear instead of the input's own sound, on the same clock.
     fps: the rate of a folder of frames.
@@ -64,6 +69,8 @@ def open_clip(
     else:
         clip, heard = _open_file(source, Path(sound) if sound else None, audio, view)
     clip = replace(clip, device=device)
+    if clip.picture and (name := clip.layout.projection) in _UNREADABLE:
+        raise InputError(f"{source} {_UNREADABLE[name]} ({clip.picture.reason}). If that is wrong, pass --projection.")
     if heard is None or audio == "mute":
         return clip
     return replace(clip, sound=heard.resolve(audio, spherical=not clip.picture or clip.layout.projection != "flat"))
@@ -81,12 +88,18 @@ def _open_file(path: Path, sound: Path | None, audio: str, view: tuple[str, str]
             return Clip(path, "sound", None, None, None, start_s, duration_s), heard
         if stream.cctx is None:
             raise InputError(f"{path} uses a video codec that cannot be decoded. Convert it to H.264 or HEVC.")
+        if path.suffix.lower() in (".insv", ".insp") and view[0] == "auto":
+            raise InputError(f"{path} {_UNREADABLE[FISHEYE]}.")
+        if max(stream.cctx.width, stream.cctx.height) > MAX_SIDE:
+            raise InputError(
+                f"{path} is {stream.cctx.width}×{stream.cctx.height}; the limit is {MAX_SIDE} pixels a side."
+            )
         still = is_still(container)
         first = read_still(path) if still else first_frame(path, container, stream)
-        plain = plain_layout(first, float(stream.sample_aspect_ratio or 1))
+        plain = plain_layout(first, min(max(float(stream.sample_aspect_ratio or 1), 1 / 8), 8))
         xml = "".join(text for key, text in stream.metadata.items() if key.lower() == "spherical-video")
         extras = tracks[stream.id].extras if stream.id in tracks else {}
-        tagged = tagged_layout(path, plain, first, extras, xml, strict=view[0] == "auto")
+        tagged = tagged_layout(plain, first, extras, xml)
         frames = chain([first], () if still else _later_frames(container, stream, start_s, duration_s))
         picture = _layout(plain, tagged, frames, view, heard, audio)
         if still:
@@ -160,13 +173,20 @@ def _layout(
     pictures = (Picture(frame, plain) for frame in frames)
     if projection != "auto":
         name = "equirectangular" if projection in ("360", "180") else projection
-        layout = tagged if tagged and tagged.projection == name else replace(tagged or plain, bounds=WHOLE_SPHERE)
+        layout = (
+            tagged
+            if tagged and tagged.projection == name
+            else replace(tagged or plain, bounds=WHOLE_SPHERE, pose=LEVEL)
+        )
         if not tagged and name != "flat":
             layout = replace(
                 layout, stereo=stereo_packing(np.ascontiguousarray(next(pictures).shown((96, 96), "gray")))
             )
         bounds = {"180": FRONT_HALF, "360": WHOLE_SPHERE}.get(projection, layout.bounds)
         found = Finding(replace(layout, projection=name, bounds=bounds), "as asked")
+    elif tagged and tagged.projection == MESH:  # which is how YouTube tags its cubemaps
+        found = guess_layout(plain, pictures, sounds_spherical=False)
+        found = found if found.value.projection in cubes.FACES else Finding(tagged, "spherical metadata")
     elif tagged and tagged.projection != "flat":
         found = Finding(tagged, "spherical metadata")
     else:

@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from gazecast.geometry import Image, Shape
+from gazecast.media.colour import CURVES, on_grey, tone_mapped
 from gazecast.media.layout import Layout
 
 _LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
@@ -56,7 +58,16 @@ class Picture:
     def shown(self, shape: Shape, pixel_format: str = "rgb24") -> Image:
         """The whole frame at this size, upright."""
         height, width = shape[::-1] if self.layout.orientation.transposed else shape
-        return self.layout.orientation.apply(self._convert(pixel_format, height, width).to_ndarray())
+        frame = self.frame
+        if frame.format.has_palette or any(part.is_alpha for part in frame.format.components):
+            image = on_grey(self._convert("rgba", height, width).to_ndarray(), pixel_format)
+        elif frame.interlaced_frame and 2 * height > frame.height > 1:  # at half the height, the two fields blend
+            image = cv2.resize(self._convert(pixel_format, frame.height // 2, width).to_ndarray(), (width, height))
+        elif frame.color_trc in CURVES and pixel_format == "rgb24":
+            image = tone_mapped(self._convert(pixel_format, height, width).to_ndarray(), frame.color_trc)
+        else:
+            image = self._convert(pixel_format, height, width).to_ndarray()
+        return self.layout.orientation.apply(image)
 
     def _surface(self, pixel_format: str, shape: Shape) -> Image:
         eye = self.layout.eye(self.shown(self.layout.frame_shape(shape), pixel_format))

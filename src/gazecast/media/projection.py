@@ -6,10 +6,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from gazecast.geometry import Array, Image
+from gazecast.geometry import Array, Image, Plane, grid
+from gazecast.media import cubes
 from gazecast.media.finding import Finding
 from gazecast.media.layout import EYES, FRONT_HALF, Layout
 from gazecast.media.picture import Picture
+from gazecast.media.spherical import FISHEYE
 
 _SHAPE = (256, 512)
 _EYE_ASPECTS = (0.95, 4.2)  # stereo frames squeeze or stretch an eye this far
@@ -18,6 +20,8 @@ _FAR_COLUMNS = np.array([30, 45, 60, 80, 100, 128])
 # On the panoramas and 360 clips at hand the seam beats far columns by 0.32 or more, and on 600 photos by under 0.2.
 _SEAM_LEAD = 0.25
 _LEAST_DETAIL = 0.3  # neighbouring columns agree less than this only where there is noise or nothing
+_CUBE_AGREEMENT = 0.35
+_BLACK = 24
 
 
 def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical: bool) -> Finding[Layout]:
@@ -35,9 +39,11 @@ def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical
         joins, poles = _edges_join(eye), poles or _poles_converge(eye)
         if joins and (usual or layout.stereo != "mono" or poles):
             return Finding(layout, "no spherical metadata, but the left and right edges join", guessed=True)
-        if layout.stereo == "left-right" and exact and poles:
+        if layout.stereo == "left-right" and exact and poles and not _has_two_circles(frame):
             reason = "no spherical metadata, but two square views whose poles converge"
             return Finding(replace(layout, bounds=FRONT_HALF), reason, guessed=True)
+        if (other := _other_layout(plain, frame)) is not None:
+            return other
         if joins is not None and not (exact and sounds_spherical and poles):
             return Finding(plain, "no spherical metadata, and the left and right edges do not join", guessed=exact)
     if usual and sounds_spherical:
@@ -45,6 +51,49 @@ def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical
     if exact and poles:
         return Finding(whole, "no spherical metadata, but a 2:1 shape and poles that converge", guessed=True)
     return Finding(plain, "no spherical metadata, and no sign of a seam or of poles", guessed=exact)
+
+
+def _other_layout(plain: Layout, frame: Image) -> Finding[Layout] | None:
+    """The rarer ways to store a sphere."""
+    aspect, small = plain.shape[1] / plain.shape[0], frame.astype(np.float32)
+    if abs(aspect - 2) < 0.05 and _has_two_circles(frame):
+        return Finding(replace(plain, projection=FISHEYE), "two circles on black", guessed=True)
+    matches = {name: _cube_edges_join(small, name) for name in cubes.FACES}
+    if matches[best := max(matches, key=matches.__getitem__)] > _CUBE_AGREEMENT:
+        return Finding(
+            replace(plain, projection=best), "no usable metadata, but the faces of a cube join", guessed=True
+        )
+    (top, bottom), (left, right) = (_lit(frame.max(axis=axis)) for axis in (1, 0))
+    width, height = (right - left) / frame.shape[1], (bottom - top) / len(frame)
+    if min(width, height) < 0.98 and abs(aspect * width / height - 2) < 0.04:
+        inner = cv2.resize(
+            small[top + 1 : bottom - 1, left + 1 : right - 1], _SHAPE[::-1], interpolation=cv2.INTER_AREA
+        )
+        if _edges_join(inner):
+            bars = np.array([left, top, frame.shape[1] - right, len(frame) - bottom]) / (
+                [right - left, bottom - top] * 2
+            )
+            layout = replace(plain, projection="equirectangular", bounds=tuple((-bars).tolist()))
+            return Finding(layout, "no spherical metadata, but the edges within the bars join", guessed=True)
+    return None
+
+
+def _lit(brightest: Array) -> tuple[int, int]:
+    """The stretch between black bars, which are of equal width."""
+    bar = min(int(np.argmax(side > _BLACK)) for side in (brightest, brightest[::-1]))
+    return (bar, len(brightest) - bar) if bar < 0.4 * len(brightest) else (0, len(brightest))
+
+
+def _has_two_circles(frame: Image) -> bool:
+    small = cv2.resize(frame, (128, 64), interpolation=cv2.INTER_AREA)
+    radius = np.tile(2 * np.linalg.norm(grid((64, 64)) - 0.5, axis=-1), 2)
+    return bool(np.mean(small[radius > 1.08] < _BLACK) > 0.97 and np.mean(small[radius < 0.9] > _BLACK) > 0.8)
+
+
+def _cube_edges_join(frame: Array, projection: str) -> float:
+    """How well most of the edges agree with those that they would meet."""
+    first, second = (Plane().lookup(frame, points).T for points in cubes.edges(projection, frame.shape))
+    return float(np.quantile(_agreement(*(np.clip(rim[2:] - rim[:-2], -6, 6) for rim in (first, second))), 0.35))
 
 
 def stereo_packing(frame: Image) -> str:

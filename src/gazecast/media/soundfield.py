@@ -33,6 +33,7 @@ class Candidate:
     count: int
     has_lfe: bool
     tagged: Finding[Channels] | None
+    is_split: bool = False  # the first four of Facebook's channels, which its encoder spreads over tracks
 
     @classmethod
     def choose(cls, path: Path, container: InputContainer, tracks: dict[int, Track]) -> "Candidate | None":
@@ -51,7 +52,8 @@ class Candidate:
         best = max(found, key=lambda c: (c.tagged is not None, c.count >= 4 and not c.has_lfe), default=None)
         if best and best.count > MAX_CHANNELS:
             raise InputError(f"{path} has {best.count} sound channels; the limit is {MAX_CHANNELS}.")
-        return best
+        split = [each.count for each in found] in ([4, 4], [4, 4, 2]) and best is found[0] and not best.tagged
+        return replace(best, is_split=True) if best and split else best
 
     @property
     def sounds_spherical(self) -> bool:
@@ -80,8 +82,12 @@ class Candidate:
             return Finding(replace(speakers, form="youtube"), "5.1 with channels 3 and 5 silent", guessed=True)
         if self.has_lfe:
             return Finding(speakers, "tagged as surround sound")
+        if self.is_split:
+            return Finding(replace(speakers, form="tbe"), "tracks of 4 and 4 channels, as Facebook has", guessed=True)
         if is_square(self.count):
             energy = self._energy
+            if self.count == 4 and energy[1:].sum() > _FUMA_RATIO[1] * energy[0]:
+                return Finding(speakers, "the first channel is too weak to be the W of ambisonics", guessed=True)
             fuma = _FUMA_RATIO[0] * energy[0] < energy[1:4].sum() < _FUMA_RATIO[1] * energy[0]
             reason = "the channel energies are those of FuMa" if fuma else "no tag, and the usual form for this count"
             return Finding(replace(speakers, form="fuma" if fuma else "ambix"), reason, guessed=True)

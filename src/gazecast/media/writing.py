@@ -1,16 +1,20 @@
 """Writing MP4 that browsers play and that 360 players recognise."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+import heapq
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
 import av
 import numpy as np
-from av.container import OutputContainer
+from av.container import InputContainer, OutputContainer
+from av.stream import Stream
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.stream import VideoStream
 
+from gazecast.errors import OutputError
 from gazecast.geometry import Image
 from gazecast.media.boxes import append_to_entry
 from gazecast.media.channels import Channels, sa3d_box
@@ -20,9 +24,9 @@ from gazecast.media.sound import Sound, SoundTrack, gapless, read_channels, remi
 from gazecast.media.spherical import spherical_boxes
 
 OUTPUT_RATE_HZ = 48_000
-_CLOCK = Fraction(1, 90_000)
 _AAC_LAYOUTS = {1: "mono", 2: "stereo", 4: "4.0"}
 _BT709 = 1
+Packets = Iterator[av.Packet]
 
 
 def write_video(
@@ -31,84 +35,123 @@ def write_video(
     *,
     layout: Layout,
     fps: float,
-    sound: SoundTrack | Sound | None = None,
+    sound: SoundTrack | Sound | Iterator[Sound] | None = None,
     start_s: float = 0.0,
+    crf: int = 21,
 ) -> None:
     """Encode timed RGB frames with even sides. `start_s` on their clock becomes 0.
 
     AAC is copied. Other sound becomes AAC: first-order AmbiX, stereo or mono. A `Sound` is at OUTPUT_RATE_HZ.
     """
-    frames = iter(frames)
+    frames, converter = iter(frames), VideoReformatter()
     first = next(frames)
+
+    def converted(image: Image) -> av.VideoFrame:
+        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
+        return converter.reformat(
+            frame, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+        )
+
     with ExitStack() as stack:
-        output = stack.enter_context(av.open(stack.enter_context(path.open("w+b")), "w", format="mp4"))
-        options = {"crf": "21", "preset": "superfast"}
-        video = output.add_stream("libx264", Fraction(fps).limit_denominator(1001), options=options)
-        context = video.cctx
-        context.height, context.width = first[1].shape[:2]
-        context.time_base, context.thread_type = _CLOCK, "AUTO"
-        context.colorspace = context.color_primaries = context.color_trc = _BT709
-
-        def encode(frame: av.VideoFrame | None) -> None:
-            for packet in video.encode(frame):
-                packet.duration = round(1 / fps / _CLOCK)  # or the last frame would have none
-                output.mux(packet)
-
+        output = stack.enter_context(open_output(path, "mp4"))
+        video = add_video(output, "libx264", fps, {"crf": str(crf), "preset": "superfast"})
+        video.cctx.height, video.cctx.width = first[1].shape[:2]
+        video.cctx.colorspace = video.cctx.color_primaries = video.cctx.color_trc = _BT709
         packets, channels = _add_sound(stack, output, sound, start_s)
-        waiting, converter = next(packets, None), VideoReformatter()
-        for time, image in chain([first], frames):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
-            frame = converter.reformat(
-                frame, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
-            )
-            frame.pts, frame.time_base = round((time - start_s) / _CLOCK), _CLOCK
-            encode(frame)
-            while waiting is not None and (waiting.pts or 0) * (waiting.time_base or 0) <= time - start_s:
-                output.mux(waiting)
-                waiting = next(packets, None)
-        encode(None)
-        for packet in chain([] if waiting is None else [waiting], packets):
-            output.mux(packet)
+        timed = ((time - start_s, converted(image)) for time, image in chain([first], frames))
+        interleave(output, encoded(video, timed), packets)
     append_to_entry(path, b"vide", spherical_boxes(layout))
     if channels and channels.form == "ambix":
         append_to_entry(path, b"soun", sa3d_box(channels))
 
 
-def _add_sound(
-    stack: ExitStack, output: OutputContainer, sound: SoundTrack | Sound | None, start_s: float
-) -> tuple[Iterator[av.Packet], Channels | None]:
-    if sound is None:
-        return iter(()), None
-    if isinstance(sound, Sound):
-        return _encode(output, [sound], len(sound.samples), start_s)
-    source = stack.enter_context(open_container(sound.path))
-    stream = next(stream for stream in source.streams.audio if stream.index == sound.index)
-    copyable = sound.channels.form in ("speakers", "ambix") and source.format.name.startswith("mov")
-    if stream.cctx.name != "aac" or not copyable:
-        matrix = sound.channels.playback_matrix()
-        blocks = read_channels(sound.path, sound.index, OUTPUT_RATE_HZ)
-        return _encode(output, (remix(block, matrix) for block in blocks), len(matrix), start_s)
-    copy = output.add_stream_from_template(stream)
+@contextmanager
+def open_output(path: Path, kind: str) -> Iterator[OutputContainer]:
+    """Through a Python file, a full disk is an OSError like any other."""
+    try:
+        with path.open("w+b") as file, av.open(file, "w", format=kind) as output:
+            yield output
+    except av.FFmpegError as error:
+        raise OutputError(f"The video cannot be written as {kind}: {error.strerror}.") from error
 
-    def copied() -> Iterator[av.Packet]:
+
+def add_video(output: OutputContainer, codec: str, fps: float, options: Mapping[str, str]) -> VideoStream:
+    """With a clock of about 90 kHz, on which each frame of this rate has a tick."""
+    rate = Fraction(min(max(fps, 0.01), 1000)).limit_denominator(1001)
+    video = output.add_stream(codec, rate, options=options)
+    assert isinstance(video, VideoStream)
+    video.cctx.time_base, video.cctx.thread_type = Fraction(1, rate.numerator * -(-90_000 // rate.numerator)), "AUTO"
+    return video
+
+
+def encoded(video: VideoStream, frames: Iterable[tuple[float, av.VideoFrame]]) -> Packets:
+    clock, rate = video.cctx.time_base, video.cctx.framerate
+
+    def packets() -> Packets:
+        for time, frame in frames:
+            frame.pts, frame.time_base = round(time / clock), clock
+            yield from video.encode(frame)
+        yield from video.encode(None)
+
+    for packet in packets():
+        packet.duration = round(1 / float(rate) / float(clock))  # or the last frame would have none
+        yield packet
+
+
+def copied(output: OutputContainer, source: InputContainer, stream: Stream, start_s: float = 0.0) -> Packets:
+    """A new stream of the output, and its packets."""
+    copy = output.add_stream_from_template(stream)
+    copy.metadata.update({key: value for key, value in stream.metadata.items() if key.lower() in ("language", "title")})
+    copy.disposition = stream.disposition
+
+    def packets() -> Packets:
+        last = -np.inf
         for packet in only(source, stream):
-            if packet.pts is not None and packet.time_base:
-                packet.pts = packet.dts = packet.pts - round(start_s / packet.time_base)
-                packet.stream = copy
+            if packet.pts is not None and packet.size:
+                shift = round(start_s / packet.time_base)
+                packet.pts, packet.dts = packet.pts - shift, (packet.pts if packet.dts is None else packet.dts) - shift
+                if packet.dts <= last:  # as in joined recordings, whose picture carries on likewise
+                    packet.pts = packet.dts = int(last) + max(packet.duration or 0, 1)
+                packet.stream, last = copy, packet.dts
                 yield packet
 
-    return copied(), sound.channels
+    return packets()
 
 
-def _encode(
-    output: OutputContainer, blocks: Iterable[Sound], count: int, start_s: float
-) -> tuple[Iterator[av.Packet], Channels]:
-    stream = output.add_stream("aac", OUTPUT_RATE_HZ, layout=_AAC_LAYOUTS[count], options={"aac_coder": "fast"})
+def interleave(output: OutputContainer, *streams: Packets) -> None:
+    for packet in heapq.merge(*streams, key=lambda each: (each.dts or 0) * float(each.time_base)):
+        output.mux(packet)
+
+
+def _add_sound(
+    stack: ExitStack, output: OutputContainer, sound: SoundTrack | Sound | Iterator[Sound] | None, start_s: float
+) -> tuple[Packets, Channels | None]:
+    if not isinstance(sound, SoundTrack):
+        return _encode(output, iter([sound] if isinstance(sound, Sound) else sound or ()), start_s)
+    source = stack.enter_context(open_container(sound.path))
+    stream = next(stream for stream in source.streams.audio if stream.index == sound.index)
+    if (
+        stream.cctx.name == "aac"
+        and sound.channels.form in ("speakers", "ambix")
+        and source.format.name.startswith("mov")
+    ):
+        return copied(output, source, stream, start_s), sound.channels
+    matrix = sound.channels.playback_matrix()
+    return _encode(
+        output, (remix(block, matrix) for block in read_channels(sound.path, sound.index, OUTPUT_RATE_HZ)), start_s
+    )
+
+
+def _encode(output: OutputContainer, blocks: Iterator[Sound], start_s: float) -> tuple[Packets, Channels | None]:
+    if (first := next(blocks, None)) is None:
+        return iter(()), None
+    layout = _AAC_LAYOUTS[count := len(first.samples)]
+    stream = output.add_stream("aac", OUTPUT_RATE_HZ, layout=layout, options={"aac_coder": "fast"})
     stream.cctx.bit_rate = 80_000 * count
 
-    def encoded() -> Iterator[av.Packet]:
-        for time, samples in gapless(blocks, OUTPUT_RATE_HZ):
-            yield from stream.encode(sound_frame(Sound(time - start_s, samples), OUTPUT_RATE_HZ, _AAC_LAYOUTS[count]))
+    def packets() -> Packets:
+        for time, samples in gapless(chain([first], blocks), OUTPUT_RATE_HZ):
+            yield from stream.encode(sound_frame(Sound(time - start_s, samples), OUTPUT_RATE_HZ, layout))
         yield from stream.encode()
 
-    return encoded(), Channels("ambix" if count == 4 else "speakers", count)
+    return packets(), Channels("ambix" if count == 4 else "speakers", count)

@@ -4,11 +4,16 @@ A model is named with its options, the same way everywhere: "sidaty:static=gbvs:
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
+from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
+from zlib import crc32
 
-from gazecast.errors import UsageError, one_of
+import gazecast
+from gazecast.errors import InputError, UsageError, one_of
+from gazecast.files import StrPath, stamp
 from gazecast.models.entries import ENTRIES, Entry, Option, Value
 
 if TYPE_CHECKING:
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
     from gazecast.saliency import Estimate
 
 _BY_NAME = {entry.name: entry for entry in ENTRIES}
+_TRAINED = {".safetensors": "omniavs.OmniAVSModel", ".json": "default.refitted"}
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 
 
@@ -31,12 +37,40 @@ def catalogue() -> dict[str, Entry]:
 
 
 def is_named(model: str) -> bool:
-    return model.partition(":")[0].strip().lower() in _BY_NAME
+    return model.partition(":")[0].strip().lower() in _BY_NAME or file_of(model) is not None
 
 
-def create(model: str | Model) -> Model:
-    if not isinstance(model, str):
+def file_of(model: str) -> Path | None:
+    """The file that `gazecast train` wrote, if the model is named by one."""
+    return Path(model) if Path(model).suffix.lower() in _TRAINED else None
+
+
+def portable(model: StrPath) -> str:
+    """A name that means the same from any working folder."""
+    return str(path.absolute() if (path := file_of(fspath(model))) else model)
+
+
+def version_of(model: str) -> str:
+    """Text that changes when the model's maps may have."""
+    from gazecast.cues.runtime import WEIGHTS
+
+    files = [*sorted(WEIGHTS.iterdir()), *filter(None, [file_of(model)])]
+    return f"{gazecast.__version__} {Path(model).name} {[_digest(path, stamp(path)) for path in files]}"
+
+
+@cache
+def _digest(path: Path, state: str) -> int:
+    """By content, since each machine of a cluster has its own copy."""
+    return crc32(path.read_bytes())
+
+
+def create(model: StrPath | Model) -> Model:
+    if not isinstance(model, str | PathLike):
         return model
+    if path := file_of(model := fspath(model)):
+        if not path.is_file():
+            raise InputError(f"The model {path} does not exist.")
+        return _imported(_TRAINED[path.suffix.lower()])(path)
     name, *settings = model.split(":")
     entry = _BY_NAME[one_of(name, _BY_NAME, "model")]
     options = {key: option.default for key, option in entry.options.items()}

@@ -63,6 +63,7 @@ ENTRIES = (
         "sidaty", "Static, dynamic and talking-face maps", "Sidaty, Larabi and Saadane, Electronic Imaging 2016",
         "sidaty.Sidaty", _SIDATY,
     ),
+    Entry("omniavs", "The OmniAVS network in its small preset", "after Zhu et al., OmniAVS", "omniavs.OmniAVSModel"),
     *CLASSICAL,
     Entry("prior", "The centre, or the equator", "baseline", "baselines.Prior"),
     Entry("sound-energy", "Where ambisonic sound is loud", "baseline", "baselines.SoundEnergy"),

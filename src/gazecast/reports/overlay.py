@@ -12,7 +12,7 @@ from gazecast.geometry import Image
 from gazecast.media import Clip, Layout
 from gazecast.media.playback import ahead
 from gazecast.media.writing import write_video
-from gazecast.prediction import as_clip
+from gazecast.prediction import as_clip, check_match
 from gazecast.progress import Progress, tracked
 from gazecast.reports.heat import paint, render_shape
 from gazecast.saliency import Saliency
@@ -30,11 +30,11 @@ def check_overlay_name(clip: Clip, path: StrPath) -> None:
 def write_overlay(source: StrPath | Clip, result: Saliency, path: StrPath, *, progress: Progress | None = None) -> None:
     """Draw the maps over their source: an MP4 with its sound or, for a still, a PNG."""
     clip = as_clip(source)
-    if clip.surface.name != result.surface.name:
-        raise UsageError(
-            f"The maps lie on the {result.surface.name}, but {clip.path} reads as {clip.layout.describe()}. "
-            "Pass open_clip(path, projection=...) with the projection that they were made with."
-        )
+    check_match(clip, result)
+    draw_heat(clip, result, path, progress)
+
+
+def draw_heat(clip: Clip, result: Saliency, path: StrPath, progress: Progress | None) -> None:
     draw_over(clip, lambda time, image: paint(image, result.at(time), clip.layout), path, progress)
 
 

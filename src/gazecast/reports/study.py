@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,6 +17,7 @@ from gazecast.evaluation.study import ALL, Analysis
 from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Plane
 from gazecast.prediction import sound_map
+from gazecast.reports.pages import template
 
 _COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#d55e00", "#000000")  # Okabe and Ito's
 _STYLE: Any = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
@@ -34,8 +34,7 @@ def study_page(analysis: Analysis, tables: dict[str, pd.DataFrame]) -> str:
             "attributes": _attributes(tables["attributes"]),
         }
         pictures = {name: _as_address(figure) for name, figure in figures.items() if figure}
-    environment = Environment(loader=PackageLoader("gazecast.reports"), autoescape=True, trim_blocks=True)
-    return environment.get_template("study.html").render(
+    return template("study.html").render(
         name=analysis.dataset.path.resolve().name,
         analysis=analysis,
         observers=len({name for stimulus in analysis.stimuli for name in set(stimulus.fixations.observers)}),

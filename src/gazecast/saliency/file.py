@@ -45,6 +45,15 @@ def read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not a gazecast result, or is damaged ({error}).") from error
 
 
+def provenance_of(path: Path) -> dict[str, Any] | None:
+    """Without reading the maps. None if there is no readable HDF5 file, and empty for another tool's."""
+    try:
+        with h5py.File(path, "r") as file:
+            return dict(json.loads(file.attrs["provenance"])) if file.attrs.get("format") == FORMAT else {}
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError):
+        return None
+
+
 def _fields(file: h5py.File) -> dict[str, Any]:
     times, map_times, cuts = (_dataset(file, name, 1)[()] for name in ("times", "map_times", "cuts"))
     maps = _dataset(file, "maps", 3)
@@ -56,7 +65,7 @@ def _fields(file: h5py.File) -> dict[str, Any]:
         "cuts": cuts.astype(bool),
         "maps": MapStore(maps),
         "surface": {"sphere": Sphere(), "plane": Plane(float(file.attrs["aspect"]))}[file.attrs["surface"]],
-        "provenance": json.loads(file.attrs["provenance"]),
+        "provenance": dict(json.loads(file.attrs["provenance"])),
     }
 
 

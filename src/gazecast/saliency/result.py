@@ -49,6 +49,11 @@ class Saliency:
         places = tuple(source.resolve() for source in sources)
         return cls(np.array(times), np.array(map_times), np.array(cuts, bool), maps, surface, provenance, places)
 
+    def estimates(self) -> Iterator[Estimate]:
+        """What `collect` was given."""
+        computed = {time: index for index, time in enumerate(self.map_times.tolist())}
+        return (self._computed(computed[time]) if time in computed else Estimate(time) for time in self.times.tolist())
+
     @property
     def shape(self) -> Shape:
         """The height and width of each map."""
@@ -71,11 +76,14 @@ class Saliency:
 
     def at(self, seconds: float) -> Map:
         """The map of the frame on screen at that time; before the first frame, the first."""
+        return self[self.frame_at(seconds)]
+
+    def frame_at(self, seconds: float) -> int:
         if isnan(seconds):
             raise UsageError("The time must be a number of seconds, not NaN.")
         after = int(np.searchsorted(self.times, seconds))
         shown = after < len(self) and self.times[after] - seconds <= _SLACK_S
-        return self[after if shown else max(0, after - 1)]
+        return after if shown else max(0, after - 1)
 
     def save(self, path: StrPath) -> None:
         """Write an HDF5 file, whole or not at all."""

@@ -1,5 +1,6 @@
 """Fitting the default model's cue weights by the likelihood of real gaze."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,12 +8,14 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
+from gazecast.cues.runtime import WEIGHTS
 from gazecast.cues.speaking import Odds
+from gazecast.errors import InputError
 from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Array, Map, Surface
 from gazecast.models.default.evidence import Evidence, gather
 from gazecast.models.default.fusion import Fusion
-from gazecast.models.default.weights import Weights
+from gazecast.models.default.weights import Fitted, Weights, setting_of
 
 _SETTLING_S = 0.5  # viewers start on a fixation mark
 _FEWEST_FIXATIONS = 8
@@ -37,8 +40,8 @@ class Example:
         )
 
 
-def example_of(stimulus: Stimulus, weights_folder: Path) -> Example:
-    surface, evidence = stimulus.surface, gather(stimulus.open(), weights_folder)
+def example_of(stimulus: Stimulus, weights_folder: Path, audio: str = "auto") -> Example:
+    surface, evidence = stimulus.surface, gather(stimulus.open(audio), weights_folder)
     known, gaze = np.array([found.time for found in evidence]), {}
     times = stimulus.gaze.times(None)
     if times is None:
@@ -51,6 +54,21 @@ def example_of(stimulus: Stimulus, weights_folder: Path) -> Example:
         elif moment.density is not None:
             gaze[index] = (stimulus.density(moment, surface.map_shape) * surface.weights(surface.map_shape)).astype("f")
     return Example(surface, evidence, gaze)
+
+
+def refit(stimuli: Sequence[tuple[Stimulus, str]]) -> Fitted:
+    """The shipped weights, refitted for each kind of media in a study. Each stimulus comes with what was heard of it."""
+    fitted, examples = Fitted.read(), defaultdict(list)
+    for stimulus, audio in stimuli:
+        if (example := example_of(stimulus, WEIGHTS, audio)).gaze:
+            examples[setting_of(stimulus.surface, still=stimulus.clip.kind == "still")].append(example)
+    if not examples:
+        raise InputError(f"No moment of the study has {_FEWEST_FIXATIONS} fixations, the fewest that can be fitted.")
+    for setting, own in examples.items():
+        names = ["appearance", "prior", "blur", "spread", "stray"]
+        names += ["motion", "slow", "inertia_s", "speaker", "sound"] * setting.endswith("video")
+        fitted.settings[setting] = fit_weights([own], fitted.settings[setting], fitted.odds, names)
+    return fitted
 
 
 def fit_weights(groups: Sequence[Sequence[Example]], start: Weights, odds: Odds, names: Sequence[str]) -> Weights:

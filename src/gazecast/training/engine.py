@@ -1,33 +1,45 @@
 """The Lightning loop that every recipe shares: seeds, checkpoints, resuming and logged curves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import lightning
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.loggers import CSVLogger
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
 from gazecast.files import atomic
+from gazecast.networks.omniavs.architecture import Settings
 
 T = TypeVar("T")
 Batch = dict[str, Any]
 Losses = Callable[[Any, Batch], dict[str, Tensor]]  # of the network and a batch; training minimises their sum
 
 
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    trunk_share: float = 1.0  # of the learning rate, for parameters under `trunk`
-    weight_decay: float = 0.05
-    seed: int = 0
+class Schedule(Settings):
+    epochs: Annotated[int, Field(ge=1, le=100_000)] = 70
+    batch_size: Annotated[int, Field(ge=1, le=4096)] = 8  # over all devices together
+    optimiser: Literal["adamw", "sgd"] = "adamw"  # with one cycle, or with cosine warm restarts
+    learning_rate: Annotated[float, Field(gt=0, le=10)] = 1e-3
+    trunk_share: Annotated[float, Field(ge=0, le=1)] = 1.0  # of the learning rate, for parameters under `trunk`
+    weight_decay: Annotated[float, Field(ge=0, le=10)] = 0.05
+    restart_epochs: Annotated[int, Field(ge=1)] = 10  # until the first restart; each period doubles
+    seed: Annotated[int, Field(ge=0, le=10**9)] = 0
+    precision: Literal["32-true", "bf16-mixed", "16-mixed"] = "32-true"
+    accelerator: Literal["auto", "cpu", "cuda"] = "auto"
+    devices: Annotated[int, Field(ge=1, le=64)] = 1  # on each node
+    nodes: Annotated[int, Field(ge=1, le=1024)] = 1
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.batch_size % (self.devices * self.nodes):
+            raise ValueError("batch_size must be a multiple of devices times nodes")
+        return self
 
 
 class Samples(Dataset[Batch]):
@@ -50,7 +62,9 @@ class Task(lightning.LightningModule):
 
     def train_dataloader(self) -> DataLoader[Batch]:
         self.samples.epoch = self.current_epoch
-        return DataLoader(self.samples, self.schedule.batch_size, drop_last=True)
+        # Each process takes its share of every batch, so that their number changes nothing.
+        own = range(self.global_rank, len(self.samples), processes := self.trainer.world_size)
+        return DataLoader(self.samples, self.schedule.batch_size // processes, sampler=own, drop_last=True)
 
     def on_train_epoch_start(self) -> None:
         torch.manual_seed(self.schedule.seed * 100_003 + self.current_epoch)
@@ -69,7 +83,12 @@ class Task(lightning.LightningModule):
                 decay = self.schedule.weight_decay if parameter.ndim > 1 else 0.0
                 members.setdefault((rate, decay), []).append(parameter)
         groups = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in members.items()]
-        optimiser = torch.optim.AdamW(groups, fused=True)
+        if self.schedule.optimiser == "sgd":
+            descent = torch.optim.SGD(groups, momentum=0.9)
+            period = self.schedule.restart_epochs * (len(self.samples) // self.schedule.batch_size)
+            restarts = torch.optim.lr_scheduler.CosineAnnealingWarmRestarts(descent, period, T_mult=2)
+            return {"optimizer": descent, "lr_scheduler": {"scheduler": restarts, "interval": "step"}}
+        optimiser = torch.optim.AdamW(groups, fused=self.schedule.precision == "32-true")
         steps = max(int(self.trainer.estimated_stepping_batches), 40)
         rates = [group["lr"] for group in optimiser.param_groups]
         cycle = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates, steps, pct_start=0.06, cycle_momentum=False)
@@ -78,16 +97,22 @@ class Task(lightning.LightningModule):
     def _step(self, stage: str, batch: Batch) -> Tensor:
         losses = self.losses(self.network, batch)
         logged = {f"{stage}_{name}": loss for name, loss in losses.items()}
-        self.log_dict(logged, on_step=False, on_epoch=True, batch_size=1)
+        self.log_dict(logged, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
         return torch.stack(list(losses.values())).sum()
 
 
-def fit(task: Task, folder: Path, held_out: list[Batch] | None = None) -> None:
+def fit(task: Task, folder: Path, held_out: list[Batch] | Samples | None = None) -> None:
     """Train, or carry on from the checkpoint in `folder`. Curves go to metrics.csv below it."""
-    last = folder / "last.ckpt"
+    last, schedule = folder / "last.ckpt", task.schedule
+    several = schedule.devices * schedule.nodes > 1
     trainer = lightning.Trainer(
-        max_epochs=task.schedule.epochs,
-        devices=1,
+        max_epochs=schedule.epochs,
+        accelerator=schedule.accelerator,
+        devices=schedule.devices,
+        num_nodes=schedule.nodes,
+        strategy="ddp_find_unused_parameters_true" if several else "auto",  # a silent batch skips the sound's layers
+        use_distributed_sampler=False,
+        precision=schedule.precision,
         logger=CSVLogger(folder, name="curves", flush_logs_every_n_steps=1),
         callbacks=[ModelCheckpoint(folder, "last", enable_version_counter=False, save_on_train_epoch_end=True)],
         gradient_clip_val=5.0,
@@ -98,7 +123,7 @@ def fit(task: Task, folder: Path, held_out: list[Batch] | None = None) -> None:
         enable_model_summary=False,
         enable_progress_bar=False,
     )
-    batches = DataLoader(held_out, batch_size=None) if held_out else None  # type: ignore[arg-type, var-annotated]
+    batches = DataLoader(held_out, batch_size=None) if held_out else None  # type: ignore[arg-type]
     trainer.fit(task, val_dataloaders=batches, ckpt_path=last if last.exists() else None, weights_only=True)
     task.cpu().eval()
 

@@ -15,7 +15,12 @@ from gazecast.saliency import Estimate
 @dataclass(frozen=True)
 class DefaultModel:
     weights: Path = WEIGHTS
+    fitted: Fitted | None = None  # in place of the cue weights in that folder
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
-        fusion = Fusion.of(clip.layout, Fitted.read(self.weights), still=clip.kind == "still")
+        fusion = Fusion.of(clip.layout, self.fitted or Fitted.read(self.weights), still=clip.kind == "still")
         return (fusion.estimate(time, evidence) for time, evidence in observe(clip, self.weights))
+
+
+def refitted(path: Path) -> DefaultModel:
+    return DefaultModel(fitted=Fitted.load(path))

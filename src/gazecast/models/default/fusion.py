@@ -12,9 +12,6 @@ from gazecast.models.default.evidence import Evidence
 from gazecast.models.default.weights import Fitted, Weights, setting_of
 from gazecast.saliency import Estimate
 
-# No data joins ambisonics with gaze. This gain, at the very source, gives one heard person among three about 75% of the
-# gaze on people, which lies within what real viewers give a speaker.
-SOUND_GAIN = 13.0
 # Logarithmic. In real conversations the face that moves is the face that is heard, so gaze cannot say what synchrony
 # adds. This is set so that a face known by its lips gains about as much as one known by direction.
 IN_STEP_GAIN = 2.5
@@ -62,7 +59,8 @@ class Fusion:
     def _sound(self, evidence: Evidence, elapsed_s: float) -> Map:
         """Log gain for speakers and for the direction of sound. Where both point at one person, the larger counts."""
         shape = self._surface.map_shape
-        gain = np.zeros(shape, np.float32) if evidence.direction is None else np.log1p(SOUND_GAIN * evidence.direction)
+        direction = np.zeros(shape, np.float32) if evidence.direction is None else evidence.direction
+        gain = np.log1p(self._weights.sound * direction)
         self._follow_turns(evidence, elapsed_s)
         for track, face, _ in evidence.people:
             np.maximum(

@@ -1,15 +1,17 @@
 """The default model's fitted numbers, and their file."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 
 from gazecast.cues.runtime import WEIGHTS
 from gazecast.cues.speaking import Odds
+from gazecast.errors import InputError
 from gazecast.files import atomic
 from gazecast.geometry import Surface
 
 FILE = "cues.json"
+SETTINGS = ("plane video", "sphere video", "plane still", "sphere still")
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,19 @@ class Weights:
     reach: float = 0.04  # how far around, in picture widths
     stray: float = 0.01  # the share that follows the prior alone
     speaker: float = 1.0  # log gain on a face that is surely talking
+    # At a clear sound's very source. No data at hand joins ambisonics with gaze; this gives one heard person among
+    # three about 75% of the gaze on people, which lies within what real viewers give a speaker.
+    sound: float = 13.0
     turn_s: float = 0.3  # how fast gaze follows a change of speaker
     pause_s: float = 3.0  # how long it stays with one who has stopped
 
     SHARES = ("spread", "stray")
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            least, most = 1e-6 * name.endswith(("_s", "slow")), 1 if name in (*self.SHARES, "blur", "reach") else 1000
+            if not least <= value <= most:
+                raise ValueError(f"{name} must lie between {least:g} and {most}")
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,18 @@ class Fitted:
 
     @classmethod
     def read(cls, folder: Path = WEIGHTS) -> "Fitted":
-        stored = json.loads((folder / FILE).read_text())
-        return cls(Odds(**stored["odds"]), {key: Weights(**values) for key, values in stored["settings"].items()})
+        return cls.load(folder / FILE)
+
+    @classmethod
+    def load(cls, path: Path) -> "Fitted":
+        try:
+            stored = json.loads(path.read_bytes(), parse_int=float)
+            found = cls(Odds(**stored["odds"]), {key: Weights(**stored["settings"][key]) for key in SETTINGS})
+            if not all(-100 < value < 100 for value in astuple(found.odds)):
+                raise ValueError("the odds must lie between -100 and 100")
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(f"{path} does not hold the default model's cue weights ({error}).") from error
+        return found
 
     def write(self, folder: Path) -> None:
         rounded = json.loads(json.dumps(asdict(self)), parse_float=lambda text: float(f"{float(text):.4g}"))

@@ -1,0 +1,1 @@
+"""Putting maps to work: encoding, reframing and tiles."""

@@ -1,0 +1,64 @@
+"""Planning the tiles of a 360 stream."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gazecast.delivery.bitrates import bits_per_second
+from gazecast.delivery.tiles import tile_plan
+from gazecast.errors import InputError, UsageError
+from gazecast.files import StrPath, atomic, protect
+from gazecast.geometry import Surface
+from gazecast.jobs.maps import Maps, Subject, as_result, is_result
+from gazecast.media import Clip
+from gazecast.progress import Reporter
+from gazecast.saliency import Saliency
+from gazecast.sizes import pair
+
+
+def tiles(
+    source: Maps | Clip,
+    out: StrPath | None = None,
+    *,
+    grid: str = "8x4",
+    segment_s: float = 1.0,
+    viewport: str = "100x90",
+    ladder: str | Sequence[str | float] = "4M,10M,25M",
+    budget: str | float = "12M",
+    maps: Maps | None = None,
+    model: StrPath = "default",
+    reporter: Reporter | None = None,
+) -> dict[str, Any]:
+    """For each segment and tile, the chance of being in a viewport and a rung of the ladder. `out` gets it as JSON.
+
+    `grid` is columns by rows. Each rung is the bitrate of the whole sphere at that quality, as is the budget.
+    """
+    reporter, allowed = reporter or Reporter(), bits_per_second(budget)
+    rates = sorted({bits_per_second(rate) for rate in (ladder.split(",") if isinstance(ladder, str) else ladder)})
+    shape, angles = [round(side) for side in pair(grid, "8x4", 1, 64)[::-1]], pair(viewport, "100x90", 10, 160)
+    if not rates or allowed < rates[0]:
+        raise UsageError("The budget must at least pay for the ladder's lowest rung.")
+    if not 0.1 <= segment_s <= 60:
+        raise UsageError(f"A segment lasts from 0.1 to 60 s, not {segment_s}.")
+    if not isinstance(source, Clip) and is_result(source):  # the video itself is not needed
+        result = as_result(source)
+        _check(result.surface, [*result.sources, *([] if isinstance(source, Saliency) else [source])], out)
+    else:
+        subject = Subject.of(source, maps, model, reporter)
+        _check(subject.clip.surface, subject.inputs, out)
+        result = subject.result(reporter)
+    planned = tile_plan(result, shape, angles, segment_s, rates, allowed)
+    if out:
+        with atomic(out) as draft:
+            draft.write_text(json.dumps(planned) + "\n")
+        reporter.wrote(Path(out))
+    return planned
+
+
+def _check(surface: Surface, inputs: list[StrPath], out: StrPath | None) -> None:
+    protect(inputs, *filter(None, [out]))
+    if not surface.wraps:
+        raise InputError(
+            f"Tiles are for 360 video, and {(inputs or ['this'])[0]} is flat. If it is not, pass --projection 360."
+        )

@@ -1,0 +1,19 @@
+"""Sizes and shapes as people type them."""
+
+import re
+
+from gazecast.errors import UsageError
+
+
+def numbers(text: str, count: int, example: str) -> tuple[float, ...]:
+    """From text such as 1920x1080, 9:16 or 0,45,1440,810."""
+    parts = re.split(r"\s*[xX×,*:/]\s*", str(text).strip())
+    if len(parts) != count or not all(re.fullmatch(r"-?\d{1,9}(\.\d*)?", part) for part in parts):
+        raise UsageError(f"{text!r} should be written as in {example}.")
+    return tuple(map(float, parts))
+
+
+def pair(text: str, example: str, least: float, most: float) -> tuple[float, ...]:
+    if not all(least <= each <= most for each in numbers(text, 2, example)):
+        raise UsageError(f"Both numbers of {text!r} must lie between {least:g} and {most:g}.")
+    return numbers(text, 2, example)
