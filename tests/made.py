@@ -1,6 +1,8 @@
 """Media that the tests make for themselves."""
 
+import os
 import struct
+from contextlib import ExitStack
 from fractions import Fraction
 from functools import cache
 
@@ -8,8 +10,9 @@ import av
 import cv2
 import numpy as np
 
-from gazecast.geometry import Direction, Sphere, grid
+from gazecast.geometry import Direction, Plane, Sphere, grid
 from gazecast.media.boxes import append_to_entry, box
+from gazecast.saliency import Estimate, Saliency
 from gazecast.staging.pictures import Wall, portrait
 from gazecast.staging.sounds import babble
 
@@ -121,21 +124,29 @@ def tag_sa3d(path, order, head_locked=False):
     return path
 
 
-def tag_v2(path, kind=b"equi", payload=bytes(16), stereo=0):
-    projection = box(b"proj", box(b"prhd", bytes(16)), box(kind, bytes(4), payload))
+def tag_v2(path, kind=b"equi", payload=bytes(16), stereo=0, pose=(0, 0, 0)):
+    projection = box(
+        b"proj",
+        box(b"prhd", bytes(4), struct.pack(">3i", *(65536 * each for each in pose))),
+        box(kind, bytes(4), payload),
+    )
     append_to_entry(
         path, b"vide", box(b"st3d", bytes(4), bytes([stereo])) + box(b"sv3d", box(b"svhd", bytes(5)), projection)
     )
     return path
 
 
-def remux(source, target):
-    with av.open(str(source)) as old, av.open(str(target), "w") as new:
-        streams = {stream.index: new.add_stream_from_template(stream) for stream in old.streams}
-        for packet in old.demux():
-            if packet.dts is not None:
-                packet.stream = streams[packet.stream_index]
-                new.mux(packet)
+def remux(sources, target):
+    """The streams of one file, or of several."""
+    with ExitStack() as stack:
+        new = stack.enter_context(av.open(target, "w"))
+        olds = [stack.enter_context(av.open(path)) for path in (sources if isinstance(sources, list) else [sources])]
+        streams = [[new.add_stream_from_template(stream) for stream in old.streams] for old in olds]
+        for old, own in zip(olds, streams, strict=True):
+            for packet in old.demux():
+                if packet.dts is not None:
+                    packet.stream = own[packet.stream_index]
+                    new.mux(packet)
     return target
 
 
@@ -143,6 +154,54 @@ def decoded(path):
     """The times and RGB frames that a player would decode."""
     with av.open(f"file:{path}") as container:
         return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+
+
+def result(points, surface=Plane(), cuts=(), fps=25):  # noqa: B008
+    """A map for each frame, with gaze around one point or several."""
+    estimates = (
+        Estimate(number / fps, surface.density(each, surface.map_shape, 0.03) * 0.99 + 0.01, number in cuts)
+        for number, each in enumerate(points)
+    )
+    return Saliency.collect(estimates, surface, {"model": "made"})
+
+
+def through(image, name, arguments):
+    """One of FFmpeg's filters."""
+    graph, frame = av.filter.Graph(), av.VideoFrame.from_ndarray(image, "rgb24")
+    source = graph.add_buffer(width=frame.width, height=frame.height, format="rgb24", time_base=1)
+    graph.link_nodes(source, graph.add(name, arguments), graph.add("buffersink")).configure()
+    graph.push(frame)
+    return graph.pull().to_ndarray(format="rgb24")
+
+
+class Trap:
+    """Unpickling it makes that folder."""
+
+    def __init__(self, path):
+        self.path = str(path)
+
+    def __reduce__(self):
+        return os.mkdir, (self.path,)
+
+
+def damaged(content, random):
+    """Cut off, with a stretch lost or blanked, or with a few bytes changed: at either end as often as anywhere."""
+    size, content = len(content), bytearray(content)
+    place = int(
+        random.choice(
+            [random.integers(size), random.integers(min(size, 600)), size - 1 - random.integers(min(size, 1500))]
+        )
+    )
+    length, kind = int(random.choice([1, 4, 60])), random.integers(5)
+    if kind == 0:
+        return bytes(content[:place])
+    room = len(content[place : place + length])
+    content[place : place + length] = [b"", bytes(room), b"\xff" * room, random.bytes(room)][kind - 1]
+    return bytes(content)
+
+
+def tree(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
 
 def correlation(a, b):
@@ -170,7 +229,7 @@ def puppet(opening, height=270):
 def mouthing(sound, fps=25, lead_s=0.0, height=270):
     """Frames of the puppet saying that sound."""
     times = np.arange(round(len(sound) / RATE * fps)) / fps + lead_s
-    level = np.sqrt(cv2.blur(np.square(sound)[None], (RATE // 25, 1))[0])
+    level = np.sqrt(cv2.blur(np.square(sound)[None], (RATE // 25, 1))[0].clip(0))
     openings = np.interp(times * RATE, np.arange(len(sound)), level / max(level.max(), 1e-9))
     return [_puppet(round(12 * opening), height) for opening in openings]
 

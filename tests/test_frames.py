@@ -42,6 +42,16 @@ def test_files_without_presentation_times_run_at_their_rate(tmp_path, name, code
     assert times_of(path) == pytest.approx(np.arange(20) / 25)
 
 
+@pytest.mark.parametrize("large_pixels", [0, 10**9])
+def test_reordered_frames_with_stamps_in_decoding_order_keep_time(tmp_path, monkeypatch, large_pixels):
+    monkeypatch.setattr(decoding, "_LARGE_PIXELS", large_pixels)
+    path = made.write(tmp_path / "a.mp4", numbered(50), options={"x264-params": "bframes=3:b-adapt=0"})
+    path.write_bytes(path.read_bytes().replace(b"ctts", b"free").replace(b"edts", b"free"))
+    frames = list(open_clip(path).frames(12))
+    assert [time for time, _ in frames] == pytest.approx(np.arange(50) / 25)
+    assert [picture.rgb((8, 8)).mean() for _, picture in frames] == pytest.approx(10 + 4 * np.arange(50), abs=2.9)
+
+
 def test_a_clock_that_jumps_back_carries_on(tmp_path):
     part = made.write(tmp_path / "part.ts", numbered(20)).read_bytes()
     (tmp_path / "joined.ts").write_bytes(part + part)

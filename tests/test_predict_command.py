@@ -19,16 +19,12 @@ IMAGE = made.with_portrait(made.texture(144, 256) // 3 + 85, 0.75, 0.5, 90)
 MOVING = [np.roll(made.texture(), 3 * n, axis=1) for n in range(60)]
 
 
-def tree(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
-
-
 def test_all_outputs(tmp_path, command):
     path = made.write(tmp_path / "my clip.v2.mp4", [IMAGE] * 3, times=[0.5, 0.54, 0.7], sound=made.voice())
     status, out, _ = command("predict", path, "--out", tmp_path / "out", "--overlay", "--frames")
     assert (status, out) == (0, "")
     pngs = [f"my clip.v2.frames/000{n}.png" for n in (1, 2, 3)]
-    assert tree(tmp_path / "out") == [*pngs, "my clip.v2.h5", "my clip.v2.overlay.mp4"]
+    assert made.tree(tmp_path / "out") == [*pngs, "my clip.v2.h5", "my clip.v2.overlay.mp4"]
     result = gazecast.load(tmp_path / "out/my clip.v2.h5")
     assert result.provenance["model"] == "default"
     png = cv2.imread(str(tmp_path / "out" / pngs[0]), cv2.IMREAD_UNCHANGED)
@@ -115,14 +111,14 @@ def test_a_folder_keeps_its_subfolders_and_tells_frames_from_photos(tmp_path, co
     (tmp_path / "in/notes.txt").write_text("not an input")
     for _ in range(2):  # the second run must not take the first one's outputs for inputs
         assert command("predict", tmp_path / "in", "--out", tmp_path / "in/out", "--overlay")[0] == 0
-        results = [name for name in tree(tmp_path / "in/out") if name.endswith(".h5")]
+        results = [name for name in made.tree(tmp_path / "in/out") if name.endswith(".h5")]
         assert results == ["0.h5", "footage.h5", "photos/0.h5", "photos/1.h5", "photos/2.h5"]
     assert len(gazecast.load(tmp_path / "in/out/footage.h5")) == 3
 
 
 def test_wrong_usage_is_refused_before_any_work(tmp_path, command):
     first, twin, named = (made.write(tmp_path / name, [IMAGE]) for name in ("a.mp4", "A.mkv", "a.overlay.mp4"))
-    before = tree(tmp_path)
+    before = made.tree(tmp_path)
     for arguments, cause in [
         ([first, twin], "share the output name"),
         ([first, named, "--overlay"], "would replace the input"),
@@ -132,7 +128,7 @@ def test_wrong_usage_is_refused_before_any_work(tmp_path, command):
     ]:
         status, _, [line] = command("predict", *arguments, "--out", tmp_path)
         assert status == 2 and cause in line
-    assert tree(tmp_path) == before
+    assert made.tree(tmp_path) == before
 
 
 def test_nothing_of_the_users_is_replaced(tmp_path):
@@ -147,7 +143,7 @@ def test_nothing_of_the_users_is_replaced(tmp_path):
     with pytest.raises(KeyboardInterrupt), atomic(tmp_path / "maps/thesis.txt") as draft:
         draft.write_text("half")
         raise KeyboardInterrupt
-    assert tree(tmp_path) == ["a.mp4", "maps/thesis.txt"]
+    assert made.tree(tmp_path) == ["a.mp4", "maps/thesis.txt"]
     assert (tmp_path / "maps/thesis.txt").read_text() == "years of work"
 
 

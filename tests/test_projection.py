@@ -2,7 +2,6 @@
 
 import struct
 
-import av
 import cv2
 import made
 import numpy as np
@@ -18,14 +17,6 @@ PANORAMA, FLAT = made.panorama(), made.texture(160, 320)
 
 def seen(path, **options):
     return next(open_clip(path, **options).frames()).picture.rgb((160, 320))
-
-
-def through_v360(image, arguments):
-    graph, frame = av.filter.Graph(), av.VideoFrame.from_ndarray(image, "rgb24")
-    source = graph.add_buffer(width=frame.width, height=frame.height, format="rgb24", time_base=1)
-    graph.link_nodes(source, graph.add("v360", arguments), graph.add("buffersink")).configure()
-    graph.push(frame)
-    return graph.pull().to_ndarray(format="rgb24")
 
 
 @pytest.mark.parametrize("container", ["mp4", "mkv"])
@@ -61,9 +52,9 @@ def test_half_a_sphere_gets_no_gaze_behind(tmp_path):
 
 def test_cubemaps_match_those_of_ffmpeg(tmp_path):
     # The specification turns the up and down faces half round from FFmpeg's.
-    cube = made.write(tmp_path / "cube.mp4", [through_v360(PANORAMA, "e:c3x2:out_frot=002200:w=480:h=320")])
+    cube = made.write(tmp_path / "cube.mp4", [made.through(PANORAMA, "v360", "e:c3x2:out_frot=002200:w=480:h=320")])
     assert made.correlation(seen(made.tag_v2(cube, b"cbmp", bytes(8))), PANORAMA) > 0.95
-    eac = made.write(tmp_path / "eac.mp4", [through_v360(PANORAMA, "e:eac:w=1200:h=676")])
+    eac = made.write(tmp_path / "eac.mp4", [made.through(PANORAMA, "v360", "e:eac:w=1200:h=676")])
     assert made.correlation(seen(eac, projection="eac"), PANORAMA) > 0.95
 
 

@@ -13,7 +13,7 @@ SHORTEST_S = 1.5  # of a hold, and so of a shot
 _PIXELS = 96 * 48
 _FARTHEST_PAN = 1.0  # in half frames; a shorter cut would look like a jump
 _PAN_S = 1.4
-_CUT_COST, _PAN_COST = 0.22, 0.1  # in seconds of everybody's gaze, which a move must win back
+_CUT_COST, _PAN_COST = 0.12, 0.05  # in seconds of everybody's gaze, which a move must win back
 
 
 class Path(NamedTuple):
@@ -47,8 +47,8 @@ def plan(result: Saliency, camera: Camera) -> Path:
 
 
 def _framing(film: Points) -> Array:
-    """A subject at the very edge is half cut off, and counts for little; so resting between two people never pays."""
-    return np.prod(np.interp(np.abs(film), (0, 0.55, 1.1), (1, 0.85, 0)), axis=-1)
+    """A subject at the very edge is half cut off, and counts for little. Two people share a frame only if both fit."""
+    return np.prod(np.interp(np.abs(film), (0, 0.7, 1.15), (1, 0.92, 0)), axis=-1)
 
 
 def _holds(held: Array, edges: Array, costs: Array) -> list[tuple[int, int]]:

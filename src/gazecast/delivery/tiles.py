@@ -66,7 +66,9 @@ def tile_plan(
         heads = cv2.resize(density, _HEADS[::-1], interpolation=cv2.INTER_AREA) * Sphere().weights(_HEADS)
         chances = (heads.ravel() / heads.sum() @ seen).clip(0, 1)
         levels = choose(chances * tile_areas(shape).ravel(), rates, budget)
-        grids = {"probability": chances.round(4).reshape(shape).tolist(), "level": levels.reshape(shape).tolist()}
+        gaze = Sphere().resize(density * Sphere().weights(density.shape), tuple(shape))
+        found = {"probability": chances.round(4), "gaze": (gaze / gaze.sum()).round(5), "level": levels}
+        grids = {name: values.reshape(shape).tolist() for name, values in found.items()}
         planned.append(
             {"start_s": round(start, 6), "end_s": round(stop, 6), "bitrate": int(rates[levels].mean()), **grids}
         )

@@ -143,6 +143,7 @@ def _check_scored(clips: pd.DataFrame, *, reported: bool) -> None:
 
 
 def _write(folder: Path, results: pd.DataFrame, clips: pd.DataFrame, reporter: Reporter) -> None:
+    from gazecast.reports.figures import save_figure
     from gazecast.reports.scores import latex, markdown, speed_plot
 
     for name, table in (("results.csv", results), ("clips.csv", clips)):
@@ -153,5 +154,5 @@ def _write(folder: Path, results: pd.DataFrame, clips: pd.DataFrame, reporter: R
             draft.write_text(text, "utf-8")
         reporter.wrote(folder / name)
     with atomic(folder / "speed.png") as draft:
-        speed_plot(results).savefig(draft, dpi=150)
+        save_figure(speed_plot(results), draft, dpi=150)
     reporter.wrote(folder / "speed.png")

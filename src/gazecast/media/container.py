@@ -25,18 +25,17 @@ _DECODERS = {"cuda": "cuda", "coreml": "videotoolbox", "directml": "d3d11va"}
 
 
 @contextmanager
-def open_container(path: Path, device: str | None = None) -> Iterator[InputContainer]:
-    """The file, with every FFmpeg error inside the block raised as an InputError.
-
-    Without a `device` to play it on, FFmpeg is spared decoding the first frames just to learn their order.
-    """
-    options = _OPTIONS if device else _OPTIONS | {"skip_frame": "nonkey", "skip_loop_filter": "all"}
+def open_container(path: Path, device: str = "cpu", *, sound_only: bool = False) -> Iterator[InputContainer]:
+    """The file, with every FFmpeg error inside the block raised as an InputError."""
+    options = _OPTIONS | (
+        {"skip_frame": "all"} if sound_only else {}
+    )  # or a picture is decoded just to learn its format
     try:
         if not path.is_file():
             raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
         if not path.stat().st_size:
             raise InputError(f"{path} is empty.")
-        container = av.open(path.resolve(), "r", options=options, hwaccel=_decoder_on(device or "cpu"))
+        container = av.open(path.resolve(), "r", options=options, hwaccel=_decoder_on(device))
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"{path} is not a video, picture or sound file, or is cut off ({error.strerror}).") from error
     with container:
@@ -58,9 +57,17 @@ def damaged(path: Path, sign: str) -> InputError:
 
 
 def picture_stream(container: InputContainer) -> VideoStream | None:
-    """The largest picture stream that is not cover art."""
-    streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
-    return max(streams, key=lambda s: s.cctx.width * s.cctx.height if s.cctx else 0, default=None)
+    """The largest picture stream that is not cover art, which is flagged as such or is a JPEG or PNG beside video."""
+
+    def rank(stream: VideoStream) -> tuple[bool, int]:
+        return (
+            (stream.cctx.name not in ("mjpeg", "png"), stream.cctx.width * stream.cctx.height)
+            if stream.cctx
+            else (False, 0)
+        )
+
+    streams = (stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic)
+    return max(streams, key=rank, default=None)
 
 
 def only(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:

@@ -3,7 +3,7 @@
 import heapq
 from collections import deque
 from collections.abc import Iterator
-from itertools import dropwhile, takewhile
+from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 
 import av
@@ -16,6 +16,7 @@ from gazecast.errors import InputError
 from gazecast.geometry import Array
 from gazecast.media.container import LIMITS, MAX_PIXELS, damaged, is_indexed, is_still, only, seek
 from gazecast.media.timing import ALWAYS, Span, tick
+from gazecast.media.wholeness import check_read
 
 Decoded = tuple[float, av.VideoFrame | None]
 
@@ -35,12 +36,19 @@ def decode(
     context.thread_type, context.thread_count = "AUTO", min(16, usable_cores() + 1) if usable_cores() > 1 else 1
     context.options = dict(LIMITS)
     seek(container, span[0])
-    packets = _packets(path, container, stream)
-    if rate_hz and _is_large(stream) and _frame_per_packet(container, stream):
+    packets = _packets(path, container, stream, whole=span[0] == ALWAYS[0])
+    first = list(islice(packets, 3 * _REORDER_DEPTH))
+    # AVI, and MP4 copied from it, stamp frames in the order of decoding and not of showing.
+    stamps = [packet.pts or 0 for packet in first]
+    unordered = container.format.name == "avi" or (
+        is_indexed(container) and context.has_b_frames and stamps == sorted(stamps)
+    )
+    packets = chain(first, packets)
+    if rate_hz and _is_large(stream) and _frame_per_packet(container, stream) and not unordered:
         context.options = LIMITS | {"skip_loop_filter": "all"}  # its effect is gone once the picture is shrunk
         frames = _sparse(stream, packets, rate_hz)
     else:
-        frames = _dense(container, stream, packets)
+        frames = _dense(stream, packets, by_dts=container.format.name == "avi", unordered=unordered)
     for time, frame in takewhile(lambda each: each[0] < span[1], dropwhile(lambda each: each[0] < span[0], frames)):
         # A broadcast may lose a packet and still be worth watching. Elsewhere, a patched-up frame means damage.
         if frame and frame.decode_error_flags and is_indexed(container):
@@ -66,7 +74,10 @@ def first_frame(path: Path, container: InputContainer, stream: VideoStream) -> a
 
 def stated_times(path: Path, container: InputContainer, stream: VideoStream) -> Array | None:
     """The frames' times, if each packet is known to be one frame with a time of its own."""
-    if not _frame_per_packet(container, stream):
+    if not (
+        _frame_per_packet(container, stream)
+        or (is_indexed(container) and stream.cctx.codec.canonical_name in ("vp9", "av1"))
+    ):
         return None
     stamps = sorted(packet.pts or 0 for packet in _packets(path, container, stream) if not packet.is_discard)
     times = np.array([float(stamp * (stream.time_base or 0)) for stamp in stamps])
@@ -85,30 +96,33 @@ def _frame_per_packet(container: InputContainer, stream: VideoStream) -> bool:
     return stream.cctx.name in ("h264", "hevc") and stream.cctx.field_order in _PROGRESSIVE and is_indexed(container)
 
 
-def _packets(path: Path, container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:
+def _packets(path: Path, container: InputContainer, stream: VideoStream, *, whole: bool = True) -> Iterator[av.Packet]:
+    count = 0
     for packet in only(container, stream):
         # A transport stream flags each packet at which two recordings were joined.
         if packet.is_corrupt and container.format.name != "mpegts":
             raise damaged(path, "a frame is incomplete")
         if packet.size:
+            count += 1
             yield packet
+    check_read(path, stream, count if whole else None)
 
 
-def _dense(container: InputContainer, stream: VideoStream, packets: Iterator[av.Packet]) -> Iterator[Decoded]:
-    period, shift, last = frame_period(stream), 0.0, None
-    untimed = container.format.name == "avi"  # AVI stores the order of decoding, not of showing
-    slots: deque[float] = deque()
+def _dense(stream: VideoStream, packets: Iterator[av.Packet], *, by_dts: bool, unordered: bool) -> Iterator[Decoded]:
+    """If the stamps are `unordered`, each frame that comes out takes the earliest one that has gone in."""
+    period, shift, last, base = frame_period(stream), 0.0, None, stream.time_base or 0
+    slots: list[int] = []
 
     def frames() -> Iterator[av.VideoFrame]:
         for packet in packets:
-            if untimed and packet.dts is not None and packet.time_base:
-                slots.append(float(packet.dts * packet.time_base))
+            if unordered and not packet.is_discard and (slot := packet.dts if by_dts else packet.pts) is not None:
+                heapq.heappush(slots, slot)
             yield from stream.decode(packet)
         yield from stream.decode(None)
 
     for frame in frames():
-        own = None if untimed or frame.pts is None else float(frame.pts * (stream.time_base or 0))
-        stamp = slots.popleft() if slots else own
+        ticks = heapq.heappop(slots) if slots else None if by_dts else frame.pts
+        stamp = None if ticks is None else float(ticks * base)
         time = stamp + shift if stamp is not None else 0.0 if last is None else last + period
         if last is not None and time <= last:
             # A clock that jumps back, as in joined recordings, carries on; a repeated stamp is only nudged.

@@ -34,16 +34,20 @@ def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical
     poles = False
     for picture in pictures:
         frame = np.ascontiguousarray(picture.shown((2 * _SHAPE[0], 2 * _SHAPE[1]), "gray"))
+        if (framed := _on_black(plain, frame)) is not None:
+            return framed
         layout = replace(whole, stereo=stereo_packing(frame))
         eye = cv2.resize(layout.eye(frame), _SHAPE[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
         joins, poles = _edges_join(eye), poles or _poles_converge(eye)
         if joins and (usual or layout.stereo != "mono" or poles):
             return Finding(layout, "no spherical metadata, but the left and right edges join", guessed=True)
-        if layout.stereo == "left-right" and exact and poles and not _has_two_circles(frame):
+        if layout.stereo == "left-right" and exact and poles:
             reason = "no spherical metadata, but two square views whose poles converge"
             return Finding(replace(layout, bounds=FRONT_HALF), reason, guessed=True)
-        if (other := _other_layout(plain, frame)) is not None:
-            return other
+        matches = {name: _cube_edges_join(frame, name) for name in cubes.FACES}
+        if matches[best := max(matches, key=matches.__getitem__)] > _CUBE_AGREEMENT:
+            reason = "no usable metadata, but the faces of a cube join"
+            return Finding(replace(plain, projection=best), reason, guessed=True)
         if joins is not None and not (exact and sounds_spherical and poles):
             return Finding(plain, "no spherical metadata, and the left and right edges do not join", guessed=exact)
     if usual and sounds_spherical:
@@ -53,16 +57,11 @@ def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical
     return Finding(plain, "no spherical metadata, and no sign of a seam or of poles", guessed=exact)
 
 
-def _other_layout(plain: Layout, frame: Image) -> Finding[Layout] | None:
-    """The rarer ways to store a sphere."""
+def _on_black(plain: Layout, frame: Image) -> Finding[Layout] | None:
+    """Fisheye lenses, or a panorama between bars."""
     aspect, small = plain.shape[1] / plain.shape[0], frame.astype(np.float32)
     if abs(aspect - 2) < 0.05 and _has_two_circles(frame):
         return Finding(replace(plain, projection=FISHEYE), "two circles on black", guessed=True)
-    matches = {name: _cube_edges_join(small, name) for name in cubes.FACES}
-    if matches[best := max(matches, key=matches.__getitem__)] > _CUBE_AGREEMENT:
-        return Finding(
-            replace(plain, projection=best), "no usable metadata, but the faces of a cube join", guessed=True
-        )
     (top, bottom), (left, right) = (_lit(frame.max(axis=axis)) for axis in (1, 0))
     width, height = (right - left) / frame.shape[1], (bottom - top) / len(frame)
     if min(width, height) < 0.98 and abs(aspect * width / height - 2) < 0.04:
@@ -90,9 +89,11 @@ def _has_two_circles(frame: Image) -> bool:
     return bool(np.mean(small[radius > 1.08] < _BLACK) > 0.97 and np.mean(small[radius < 0.9] > _BLACK) > 0.8)
 
 
-def _cube_edges_join(frame: Array, projection: str) -> float:
+def _cube_edges_join(frame: Image, projection: str) -> float:
     """How well most of the edges agree with those that they would meet."""
-    first, second = (Plane().lookup(frame, points).T for points in cubes.edges(projection, frame.shape))
+    first, second = (
+        Plane().lookup(frame, points).T.astype(np.float32) for points in cubes.edges(projection, frame.shape)
+    )
     return float(np.quantile(_agreement(*(np.clip(rim[2:] - rim[:-2], -6, 6) for rim in (first, second))), 0.35))
 
 

@@ -62,7 +62,7 @@ def gapless(blocks: Iterable[Sound], rate_hz: int) -> Iterator[Sound]:
 
 def read_channels(path: Path, index: int, rate_hz: int = RATE_HZ, start_s: float = -np.inf) -> Iterator[Sound]:
     """A stream's channels as they are stored, from some time before `start_s`."""
-    with open_container(path) as container:
+    with open_container(path, sound_only=True) as container:
         seek(container, start_s)
         stream = next(stream for stream in container.streams.audio if stream.index == index)
         frames = (frame for packet in only(container, stream) for frame in stream.decode(packet))

@@ -81,7 +81,7 @@ def transcode(
     with ExitStack() as stack:
         output, picture = (
             stack.enter_context(open_output(path, kind)),
-            stack.enter_context(open_container(silent, "cpu")),
+            stack.enter_context(open_container(silent)),
         )
         streams, file = [copied(output, picture, picture.streams.video[0])], _sound_file(clip)
         if encoding.codec == "hevc" and kind != "matroska":
@@ -144,7 +144,7 @@ def _encode(clip: Clip, path: Path, encoding: Encoding, offsets: Offsets | None,
             with open_container(clip.path) as container:
                 stream = picture_stream(container)
                 ratio = stream.sample_aspect_ratio if stream else None
-            context.sample_aspect_ratio = video.sample_aspect_ratio = ratio or Fraction(1)
+            context.sample_aspect_ratio = ratio or Fraction(1)
         with closing(ahead((marked(*each) for each in chain([first], frames)), depth=4)) as ready:
             interleave(output, encoded(video, ready))
 
@@ -178,8 +178,12 @@ def _progressive(frames: Iterable[Timed]) -> Iterator[Timed]:
     for time, frame in frames:
         if graph is None and frame.interlaced_frame:
             graph = Graph()
-            deinterlace = graph.add("bwdif", "mode=send_frame:deint=interlaced")
-            graph.link_nodes(source(graph, frame), deinterlace, graph.add("buffersink")).configure()
+            filters = (
+                source(graph, frame),
+                graph.add("bwdif", "mode=send_frame:deint=interlaced"),
+                graph.add("buffersink"),
+            )
+            graph.link_nodes(*filters).configure()
         if graph:
             times.append(time)
         yield from through(graph, frame) if graph else [(time, frame)]

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+from av.video.stream import VideoStream
+
+from gazecast.media import matroska
 from gazecast.media.boxes import boxes
 from gazecast.media.container import damaged
 
@@ -16,21 +19,21 @@ def check_whole(path: Path, format_name: str) -> None:
                 raise damaged(path, f"at least {missing} bytes are missing")
 
 
+def check_read(path: Path, stream: VideoStream, count: int | None) -> None:
+    """Once the stream's packets have run out. `count` is how many there were, if they were read from the start."""
+    kind = stream.container.format.name.split(",")[0]
+    if kind == "matroska":
+        with path.open("rb") as file:
+            counts = matroska.frame_counts(file, path.stat().st_size)
+        if counts is None or (count is not None and count not in counts):
+            raise damaged(path, "some of its frames cannot be read")
+    elif kind in ("mov", "avi") and count is not None:
+        if count < (listed := sum(entry.size > 0 for entry in stream.index_entries)):
+            raise damaged(path, f"only {count} of its {listed} frames can be read")
+
+
 def _mp4(file: BinaryIO, size: int) -> int:
     return max((box.end for box in boxes(file, 0, size) if box.kind in (b"mdat", b"moov", b"moof")), default=0)
-
-
-def _matroska(file: BinaryIO, size: int) -> int:
-    end = 0
-    for _ in ("EBML header", "segment"):
-        file.seek(end + 4)
-        field = file.read(8).ljust(8, b"\xff")
-        width = min(8, 9 - field[0].bit_length())
-        unknown = (1 << 7 * width) - 1  # as live recordings leave it
-        if (length := int.from_bytes(field[:width]) & unknown) == unknown:
-            return 0
-        end += 4 + width + length
-    return end
 
 
 def _avi(file: BinaryIO, size: int) -> int:
@@ -47,7 +50,7 @@ def _transport_stream(file: BinaryIO, size: int) -> int:
 
 _STATED_SIZE: dict[str, Callable[[BinaryIO, int], int]] = {
     "mov": _mp4,
-    "matroska": _matroska,
+    "matroska": matroska.stated_size,
     "avi": _avi,
     "mpegts": _transport_stream,
 }

@@ -14,7 +14,6 @@ from av.stream import Stream
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 
-from gazecast.errors import OutputError
 from gazecast.geometry import Image
 from gazecast.media.boxes import append_to_entry
 from gazecast.media.channels import Channels, sa3d_box
@@ -67,12 +66,17 @@ def write_video(
 
 @contextmanager
 def open_output(path: Path, kind: str) -> Iterator[OutputContainer]:
-    """Through a Python file, a full disk is an OSError like any other."""
+    with _writing(), av.open(path, "w", format=kind) as output:
+        yield output
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    """FFmpeg's errors become those of any file, or an input that is open meanwhile would take the blame."""
     try:
-        with path.open("w+b") as file, av.open(file, "w", format=kind) as output:
-            yield output
+        yield
     except av.FFmpegError as error:
-        raise OutputError(f"The video cannot be written as {kind}: {error.strerror}.") from error
+        raise OSError(error.errno, error.strerror) from error
 
 
 def add_video(output: OutputContainer, codec: str, fps: float, options: Mapping[str, str]) -> VideoStream:
@@ -118,6 +122,7 @@ def copied(output: OutputContainer, source: InputContainer, stream: Stream, star
     return packets()
 
 
+@_writing()
 def interleave(output: OutputContainer, *streams: Packets) -> None:
     for packet in heapq.merge(*streams, key=lambda each: (each.dts or 0) * float(each.time_base)):
         output.mux(packet)

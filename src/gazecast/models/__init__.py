@@ -54,7 +54,9 @@ def version_of(model: str) -> str:
     """Text that changes when the model's maps may have."""
     from gazecast.cues.runtime import WEIGHTS
 
-    files = [*sorted(WEIGHTS.iterdir()), *filter(None, [file_of(model)])]
+    network = model.strip().lower() == "omniavs"
+    shipped = [path for path in sorted(WEIGHTS.iterdir()) if (path.stem == "omniavs") == network]
+    files = [*shipped, *filter(None, [file_of(model)])]
     return f"{gazecast.__version__} {Path(model).name} {[_digest(path, stamp(path)) for path in files]}"
 
 

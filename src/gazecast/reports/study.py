@@ -17,6 +17,7 @@ from gazecast.evaluation.study import ALL, Analysis
 from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Plane
 from gazecast.prediction import sound_map
+from gazecast.reports.figures import save_figure
 from gazecast.reports.pages import template
 
 _COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#d55e00", "#000000")  # Okabe and Ito's
@@ -46,7 +47,7 @@ def study_page(analysis: Analysis, tables: dict[str, pd.DataFrame]) -> str:
 
 
 def _as_address(figure: Figure) -> str:
-    figure.savefig(packed := BytesIO(), format="png", dpi=130)
+    save_figure(figure, packed := BytesIO(), dpi=130)
     return "data:image/png;base64," + base64.b64encode(packed.getvalue()).decode()
 
 

@@ -57,7 +57,7 @@ def example_of(stimulus: Stimulus, weights_folder: Path, audio: str = "auto") ->
 
 
 def refit(stimuli: Sequence[tuple[Stimulus, str]]) -> Fitted:
-    """The shipped weights, refitted for each kind of media in a study. Each stimulus comes with what was heard of it."""
+    """The shipped weights, refitted for each kind of media in a study. Each comes with what was heard of it."""
     fitted, examples = Fitted.read(), defaultdict(list)
     for stimulus, audio in stimuli:
         if (example := example_of(stimulus, WEIGHTS, audio)).gaze:

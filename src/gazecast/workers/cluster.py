@@ -6,12 +6,15 @@ import site
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from gazecast.devices import usable_cores
 from gazecast.errors import WorkerError
 from gazecast.workers.pool import Lost, Workers, guarded
+
+_REAL_HOME = "GAZECAST_HOME"
 
 
 class _Cluster(Workers):
@@ -21,7 +24,7 @@ class _Cluster(Workers):
         import ray
 
         self.count = count
-        self._task = ray.remote(num_cpus=1, num_gpus=0.25 * gpu, max_retries=0, max_calls=0)(guarded)
+        self._task: Any = ray.remote(num_cpus=1, num_gpus=0.25 * gpu, max_retries=0, max_calls=0)(_at_home)
 
     def _run(self, work: Callable[[], Any]) -> Any:
         import ray
@@ -31,6 +34,12 @@ class _Cluster(Workers):
             return ray.get(self._task.remote(work))
         except (WorkerCrashedError, NodeDiedError, ObjectLostError, OutOfMemoryError) as error:
             raise Lost from error
+
+
+def _at_home(work: Callable[[], Any]) -> Any:
+    """See `_start_local`."""
+    with _environment({"HOME": os.environ[_REAL_HOME]} if _REAL_HOME in os.environ else {}):
+        return guarded(work)
 
 
 @contextmanager
@@ -45,7 +54,7 @@ def cluster(address: str, jobs: int | None, *, gpu: bool) -> Iterator[Workers]:
                 stack.callback(ray.shutdown)
                 try:
                     if address == "local":
-                        _start_local(Path(stack.enter_context(tempfile.TemporaryDirectory())), jobs)
+                        _start_local(jobs)
                     else:
                         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
                 except (ConnectionError, ValueError) as error:
@@ -53,7 +62,13 @@ def cluster(address: str, jobs: int | None, *, gpu: bool) -> Iterator[Workers]:
         yield _Cluster(jobs or max(1, round(ray.cluster_resources().get("CPU", 0))), gpu)
 
 
-def _start_local(scratch: Path, jobs: int | None) -> None:
+@cache
+def _scratch_home() -> tempfile.TemporaryDirectory[str]:
+    """One for as long as this process lives, since Ray keeps its access token there."""
+    return tempfile.TemporaryDirectory(prefix="gazecast-ray-")
+
+
+def _start_local(jobs: int | None) -> None:
     """On loopback alone.
 
     Even with usage statistics off, Ray asks the cloud providers' metadata addresses where it runs, unless its home
@@ -61,12 +76,12 @@ def _start_local(scratch: Path, jobs: int | None) -> None:
     """
     import ray
 
+    scratch = Path(_scratch_home().name)
     (scratch / "ray_bootstrap_config.yaml").write_text("{}")
-    real = {"env_vars": {"HOME": str(Path.home())}}
-    with _environment({"HOME": str(scratch), "PYTHONUSERBASE": site.getuserbase()}):
+    with _environment({"HOME": str(scratch), _REAL_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}):
         ray.init(
             "local", num_cpus=jobs or usable_cores(), include_dashboard=False, logging_level=logging.ERROR,
-            log_to_driver=False, object_store_memory=256 << 20, runtime_env=real, _node_ip_address="127.0.0.1",
+            log_to_driver=False, object_store_memory=256 << 20, _node_ip_address="127.0.0.1",
         )  # fmt: skip
 
 
