@@ -33,7 +33,7 @@ def reframed(stimulus):
 
 
 def in_best_quarter(stimulus, model, grid, by):
-    """The tiles that lead by predicted gaze, or by the chance of being in a viewport, up to a quarter of the sphere's area."""
+    """The tiles that lead by predicted gaze or by their chance of being seen, up to a quarter of the sphere."""
     plan, shares = gazecast.tiles(stimulus.path, model=model, grid=grid), []
     shape = plan["rows"], plan["columns"]
     areas = tile_areas(shape).ravel()

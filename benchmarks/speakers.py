@@ -48,24 +48,23 @@ def conversations(folder):
         print(f"| {name} | " + " | ".join(f"{figure:.3f}" for figure in figures) + " |")
 
 
-def grid(data):
-    """A 5×5 call at 720p, of portraits that the network never saw."""
-    portraits = [
-        cv2.resize(cv2.imread(str(path)), (72, 72), interpolation=cv2.INTER_AREA)
-        for path in training_portraits(data)[1]
-    ]
-    tiles = np.array(
-        [cv2.copyMakeBorder(face, 36, 36, 92, 92, cv2.BORDER_CONSTANT, value=(90, 90, 90)) for face in portraits]
-    )
+def grid(name, paths, side):
+    """A 5×5 call at 720p, of people whom the network never saw. Each picture is a square of that side."""
+    tiles, (down, across) = [], ((144 - side) // 2, (256 - side) // 2)
+    for path in np.resize(paths, 25):
+        picture = next(gazecast.open_clip(path, projection="flat").frames()).picture
+        image = picture.rgb([round(side * length / min(picture.layout.shape)) for length in picture.layout.shape])
+        square = image[:side, (image.shape[1] - side) // 2 :][:, :side, ::-1]
+        tiles.append(np.pad(square, ((down, down), (across, across), (0, 0)), constant_values=90))
     with tempfile.TemporaryDirectory() as folder:
-        cv2.imwrite(
-            path := f"{folder}/grid.png", np.vstack([np.hstack(row) for row in tiles.reshape(5, 5, 144, 256, 3)])
-        )
-        found = gazecast.speakers(path)
+        cv2.imwrite(path := f"{folder}/grid.png", np.vstack([np.hstack(tiles[row : row + 5]) for row in range(0, 25, 5)]))
+        found = gazecast.speakers(path, projection="flat")
     cells = (found["x0"] + found["x1"]) // 512 + 5 * ((found["y0"] + found["y1"]) // 288)
-    print(f"5×5 grid of unseen portraits: {cells.nunique()} of 25 found, {len(cells) - cells.nunique()} extra boxes")
+    print(f"5×5 grid of {name}: {cells.nunique()} of 25 found, {len(cells) - cells.nunique()} extra boxes")
 
 
 if __name__ == "__main__":
-    conversations(Path(sys.argv[1]) / "conversations")
-    grid(Path(sys.argv[1]))
+    data = Path(sys.argv[1])
+    conversations(data / "conversations")
+    grid("seven talkers, repeated", sorted(data.glob("talkers/talk*")), 144)
+    grid("tightly cropped portraits", training_portraits(data)[1], 72)

@@ -1,50 +1,39 @@
-"""What the speed benchmarks share: the timing clips, and measuring a whole process."""
+"""Measuring a whole process."""
 
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
-CLIPS = Path("runs/clips")
-GAZECAST = [Path(sys.executable).with_name("gazecast")]
+GAZECAST = Path(sys.executable).with_name("gazecast")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of its largest process
+    output: str
 
 
 def ffmpeg(*arguments):
     return ["ffmpeg", "-v", "error", "-nostdin", *arguments]
 
 
-def measure(command, repeats=3):
-    """The shortest wall time in seconds, and the peak memory in MB."""
-    times = []
-    for _ in range(repeats):
+def measure(command):
+    """In an empty folder, which takes its outputs. A short command is run three times, and the best one counts."""
+    costs = [_once(command)]
+    costs += [_once(command) for _ in range(2 * (costs[0].seconds < 2))]
+    return min(costs)
+
+
+def _once(command):
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        errors = process.stderr.read()
+        process = subprocess.Popen([str(part) for part in command], cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
+        seconds, _ = time.perf_counter() - start, log.seek(0)
         if status:
-            sys.exit(errors.decode())
-        times.append(time.perf_counter() - start)
-    return min(times), usage.ru_maxrss / 1024
-
-
-def made(name, *arguments):
-    """A clip that ffmpeg makes once."""
-    path = CLIPS / name
-    if not path.exists():
-        CLIPS.mkdir(parents=True, exist_ok=True)
-        measure(ffmpeg(*arguments, "-y", draft := path.with_stem("draft")), 1)
-        draft.rename(path)
-    return path
-
-
-def meeting(data, name, width, rate, *options, seconds=20):
-    """360 with ambisonics. The noise stands in for the detail that enlarging cannot add."""
-    picture = ["-vf", f"scale={width}:{width // 2},noise=alls=6:allf=t", "-c:v", "libx264", "-preset", "veryfast"]
-    source = ["-stream_loop", "-1", "-i", data / "spatial/meeting.mp4", "-t", seconds]
-    return made(name, *source, *picture, "-b:v", rate, *options, "-c:a", "copy")
-
-
-def conversation(data, seconds=60):
-    source = ["-stream_loop", "-1", "-i", data / "conversations/media/022.mp4", "-t", seconds]
-    return made(f"720p-{seconds}s.mp4", *source, "-c", "copy")
+            sys.exit(log.read())
+        return Cost(seconds, usage.ru_maxrss / 1024, log.read())

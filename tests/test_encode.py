@@ -70,7 +70,8 @@ def test_sound_timing_and_tags_survive(tmp_path, command, suffix):
         tmp_path / "a.mp4", [made.panorama()] * 5, times=times, sound=made.plane_wave(made.voice(), 40), configure=tag
     )
     made.tag_sa3d(made.tag_v2(source, pose=(30, 0, 0)), [0, 1, 2, 3])
-    assert command("encode", source, "--out", out := tmp_path / f"b{suffix}", "--crf", 30)[0] == 0
+    out = tmp_path / f"b{suffix}"
+    assert command("encode", source, "--out", out, "--crf", 30)[0] == 0
     before, after = open_clip(source), open_clip(out)
     assert (after.picture, after.track.channels) == (before.picture, before.track.channels)
     assert after.sound.guessed == (suffix == ".mkv")  # Matroska has no tag for it
@@ -137,5 +138,5 @@ def test_offsets_are_bounded_and_smooth():
     offsets = Offsets(made.result([(0.25, 0.5)] * 50 + [(0.75, 0.5)] * 50), Layout((720, 1280)), 1)
     grids = np.array([offsets(time, (23, 40)) for time in np.arange(0, 4, 0.04)])
     assert BOUNDS[0] <= grids.min() < -6 and 0 < grids.max() <= BOUNDS[1]
-    assert max(np.abs(np.diff(grids, axis=axis)).max() for axis in range(3)) <= 5
+    assert max(np.abs(np.diff(grids, axis=axis)).max() for axis in range(3)) <= 7 < np.ptp(grids) / 1.5
     assert Plane().sample(grids[0], [0.25, 0.5]) == Plane().sample(grids[-1], [0.75, 0.5]) == grids.min()

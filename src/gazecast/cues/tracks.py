@@ -7,8 +7,8 @@ import numpy as np
 from gazecast.cues.faces import Face, separation
 from gazecast.geometry import Surface
 
-SURE = 0.4  # a track is shown once a detection is this confident, and until its mean falls to _DOUBTFUL
-_DOUBTFUL = 0.2
+SURE = 0.5  # a track is shown once a detection is this confident, and until its mean falls to _DOUBTFUL
+_DOUBTFUL = 0.3
 _REACH = 0.9  # in face sizes
 _SHOWN_S, _KEPT_S = 0.45, 1.2  # after the last detection
 

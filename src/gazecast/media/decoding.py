@@ -48,7 +48,7 @@ def decode(
         context.options = LIMITS | {"skip_loop_filter": "all"}  # its effect is gone once the picture is shrunk
         frames = _sparse(stream, packets, rate_hz)
     else:
-        frames = _dense(stream, packets, by_dts=container.format.name == "avi", unordered=unordered)
+        frames = _dense(container, stream, packets, unordered)
     for time, frame in takewhile(lambda each: each[0] < span[1], dropwhile(lambda each: each[0] < span[0], frames)):
         # A broadcast may lose a packet and still be worth watching. Elsewhere, a patched-up frame means damage.
         if frame and frame.decode_error_flags and is_indexed(container):
@@ -108,20 +108,26 @@ def _packets(path: Path, container: InputContainer, stream: VideoStream, *, whol
     check_read(path, stream, count if whole else None)
 
 
-def _dense(stream: VideoStream, packets: Iterator[av.Packet], *, by_dts: bool, unordered: bool) -> Iterator[Decoded]:
+def _dense(container: InputContainer, stream: VideoStream, packets: Iterator[av.Packet], unordered: bool) -> Iterator[Decoded]:
     """If the stamps are `unordered`, each frame that comes out takes the earliest one that has gone in."""
     period, shift, last, base = frame_period(stream), 0.0, None, stream.time_base or 0
+    by_dts, listed = container.format.name == "avi", unordered or _frame_per_packet(container, stream)
     slots: list[int] = []
 
     def frames() -> Iterator[av.VideoFrame]:
         for packet in packets:
-            if unordered and not packet.is_discard and (slot := packet.dts if by_dts else packet.pts) is not None:
+            if listed and not packet.is_discard and (slot := packet.dts if by_dts else packet.pts) is not None:
                 heapq.heappush(slots, slot)
             yield from stream.decode(packet)
         yield from stream.decode(None)
 
     for frame in frames():
-        ticks = heapq.heappop(slots) if slots else None if by_dts else frame.pts
+        while slots and not unordered and slots[0] < (frame.pts or 0):
+            # The decoder passed this one over, as it does at a splice, and a player goes on showing the one before.
+            if (time := float(heapq.heappop(slots) * base) + shift) > (np.inf if last is None else last):
+                yield (last := time), None
+        own = heapq.heappop(slots) if slots and (unordered or slots[0] == frame.pts) else None
+        ticks = own if by_dts or own is not None else frame.pts
         stamp = None if ticks is None else float(ticks * base)
         time = stamp + shift if stamp is not None else 0.0 if last is None else last + period
         if last is not None and time <= last:

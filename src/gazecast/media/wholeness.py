@@ -27,9 +27,9 @@ def check_read(path: Path, stream: VideoStream, count: int | None) -> None:
             counts = matroska.frame_counts(file, path.stat().st_size)
         if counts is None or (count is not None and count not in counts):
             raise damaged(path, "some of its frames cannot be read")
-    elif kind in ("mov", "avi") and count is not None:
-        if count < (listed := sum(entry.size > 0 for entry in stream.index_entries)):
-            raise damaged(path, f"only {count} of its {listed} frames can be read")
+    listed = sum(entry.size > 0 for entry in stream.index_entries) if kind in ("mov", "avi") else 0
+    if count is not None and count < listed:
+        raise damaged(path, f"only {count} of its {listed} frames can be read")
 
 
 def _mp4(file: BinaryIO, size: int) -> int:
