@@ -14,7 +14,7 @@ from scipy.interpolate import PchipInterpolator
 import gazecast
 from gazecast.files import atomic
 
-CRFS = (23, 28, 33, 38)
+CRFS, PRESET = (23, 28, 33, 38), "veryfast"
 KEPT = Path("runs/encoding")  # remove it after a change
 
 
@@ -38,7 +38,9 @@ def curve(stimulus, model):
     maps = gazecast.predict(stimulus.path, model) if model else None
     with tempfile.TemporaryDirectory() as folder:
         for crf in CRFS:
-            gazecast.encode(stimulus.path, path := Path(folder, "a.mkv"), crf=crf, maps=maps, strength=bool(model))
+            gazecast.encode(
+                stimulus.path, path := Path(folder, "a.mkv"), crf=crf, preset=PRESET, maps=maps, strength=bool(model)
+            )
             yield point(stimulus, path)
 
 

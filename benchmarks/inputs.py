@@ -27,7 +27,9 @@ def once(name, make):
 
 
 def encoded(name, *arguments):
-    return once(name, lambda path: subprocess.run(list(map(str, ffmpeg(*arguments, path))), check=True, capture_output=True))
+    return once(
+        name, lambda path: subprocess.run(list(map(str, ffmpeg(*arguments, path))), check=True, capture_output=True)
+    )
 
 
 def looped(source, seconds):

@@ -17,4 +17,6 @@ if __name__ == "__main__":
         start = time.perf_counter()
         maps.append(list(gazecast.predict(replace(clip, span=(0, 3)), OmniAVSModel(remember=remember))))
         seconds.append(time.perf_counter() - start)
-    print(f"3 s take {seconds[0]:.1f} s, {seconds[1] / seconds[0]:.1f} times as fast; maps differ by {np.abs(np.subtract(*maps)).max():.0e}")
+    print(
+        f"3 s take {seconds[0]:.1f} s, {seconds[1] / seconds[0]:.1f} times as fast; maps differ by {np.abs(np.subtract(*maps)).max():.0e}"
+    )

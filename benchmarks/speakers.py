@@ -57,7 +57,9 @@ def grid(name, paths, side):
         square = image[:side, (image.shape[1] - side) // 2 :][:, :side, ::-1]
         tiles.append(np.pad(square, ((down, down), (across, across), (0, 0)), constant_values=90))
     with tempfile.TemporaryDirectory() as folder:
-        cv2.imwrite(path := f"{folder}/grid.png", np.vstack([np.hstack(tiles[row : row + 5]) for row in range(0, 25, 5)]))
+        cv2.imwrite(
+            path := f"{folder}/grid.png", np.vstack([np.hstack(tiles[row : row + 5]) for row in range(0, 25, 5)])
+        )
         found = gazecast.speakers(path, projection="flat")
     cells = (found["x0"] + found["x1"]) // 512 + 5 * ((found["y0"] + found["y1"]) // 288)
     print(f"5×5 grid of {name}: {cells.nunique()} of 25 found, {len(cells) - cells.nunique()} extra boxes")

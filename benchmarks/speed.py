@@ -47,7 +47,10 @@ def cases(data):
         "tiles: 2K 360, 8 s": (sphere, "tiles", "a.json", {}),
         "view: 720p, 20 s": (short, "view", "a.html", {}),
         "info: 720p": (short, "info", None, {}),
-        **{f"gaze: {rows} rows": (partial(inputs.log, rows), "gaze", "out", {"media": short}) for rows in (10**4, 10**6)},
+        **{
+            f"gaze: {rows} rows": (partial(inputs.log, rows), "gaze", "out", {"media": short})
+            for rows in (10**4, 10**6)
+        },
         "benchmark: 100 photos": (lambda: data / "photos", "benchmark", "out", {"split": "val"}),
         "study: conversations": (lambda: data / "conversations", "study", "out", {}),
     }
@@ -68,10 +71,15 @@ def row(name, make, command, out, options):
     split, base = json.loads(called.output.splitlines()[-1]), decoding(path)
     times = (f"{cost.seconds:.2f}" + (f" ({cost.seconds / base:.2f}×)" if base else "") for cost in (typed, called))
     shares = " / ".join(f"{100 * each / sum(split.values()):.0f}" for each in split.values()) * bool(split["fusion"])
-    print(f"| {name} | {f'{base:.2f}' if base else ''} | {' | '.join(times)} | {typed.megabytes:.0f} | {shares} |", flush=True)
+    print(
+        f"| {name} | {f'{base:.2f}' if base else ''} | {' | '.join(times)} | {typed.megabytes:.0f} | {shares} |",
+        flush=True,
+    )
     if command == "speakers":
         face_seconds = len(gazecast.speakers(path)) / gazecast.open_clip(path).fps.value
-        print(f"Speaker stage: {1000 * split['speakers'] / face_seconds:.1f} ms of CPU a face and second", file=sys.stderr)
+        print(
+            f"Speaker stage: {1000 * split['speakers'] / face_seconds:.1f} ms of CPU a face and second", file=sys.stderr
+        )
 
 
 def live(path, seconds=10):
@@ -87,7 +95,9 @@ def live(path, seconds=10):
         start = time.perf_counter()
         predictor.push_frame(number / 30, frame)
         calls.append(time.perf_counter() - start)
-    print(f"Live: {sum(calls) / seconds:.0%} of one core; the longest call after the first {1000 * max(calls[1:]):.0f} ms")
+    print(
+        f"Live: {sum(calls) / seconds:.0%} of one core; the longest call after the first {1000 * max(calls[1:]):.0f} ms"
+    )
 
 
 if __name__ == "__main__":

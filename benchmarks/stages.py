@@ -12,7 +12,12 @@ from gazecast.models.default import fusion
 STAGES = {
     "appearance": [(appearance.Appearance, "look")],
     "motion": [(motion.Motion, "measure")],
-    "speakers": [(speaker.People, "watch"), (speaker.People, "present"), (speech.Speech, "hear"), (speech.Speech, "presence")],
+    "speakers": [
+        (speaker.People, "watch"),
+        (speaker.People, "present"),
+        (speech.Speech, "hear"),
+        (speech.Speech, "presence"),
+    ],
     "sound": [(spectra.Spectrometer, "take"), (direction.SoundDirection, "hear"), (direction.SoundDirection, "map")],
     "fusion": [(fusion.Fusion, "step")],
 }

@@ -31,7 +31,9 @@ def examples(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "```" in page.read_text("utf-8")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```" in page.read_text("utf-8")], ids=lambda page: page.name
+)
 def test_examples_run(page, examples, tmp_path, monkeypatch, command):
     matplotlib.use("agg")
     monkeypatch.chdir(shutil.copytree(examples, tmp_path / "here"))

@@ -14,6 +14,7 @@ import studies
 from safetensors.numpy import load_file
 
 import gazecast
+from gazecast.geometry import peak
 from gazecast.models.default.weights import Fitted
 from gazecast.training.config import RECIPES, read_config
 
@@ -37,9 +38,9 @@ def difference(first, second):
 
 
 def test_a_miniature_overfits_one_clip_and_works_as_a_model(tmp_path, study, command):
-    training = {"epochs": 2, "steps": 25, "learning_rate": 0.02}
+    training = {"epochs": 2, "steps": 30, "learning_rate": 0.02}
     test = f'test = [{{path = "{study.as_posix()}", split = "all"}}]'
-    config = miniature.config(tmp_path / "a.toml", study, training=training, rest=test)
+    config = miniature.config(tmp_path / "a.toml", study, {"scales": [4, 1, 0.5]}, training, test)
     assert command("train", config, "--out", tmp_path)[0] == 0
     assert pd.read_csv(tmp_path / "results.csv")["cc"].item() > 0.8
     curve = pd.read_csv(next(tmp_path.glob("model/curves/*/metrics.csv")))["train_kl"]
@@ -103,7 +104,7 @@ def test_fine_tuning_the_sound_on_staged_scenes_leaves_the_picture_alone(tmp_pat
     seats = pd.read_csv(tmp_path / "runs/scenes/seats.csv").query("heard").set_index("media")
     for scene in gazecast.open_dataset(tmp_path / "runs/scenes"):
         seat = seats.loc[scene.name, ["azimuth_deg", "elevation_deg"]]
-        assert made.mass_near(gazecast.sound_map(scene.open()).at(1), *seat, radius=30) > 0.6
+        assert made.degrees_between(peak(gazecast.sound_map(scene.open()).at(1)), *seat) < 5
 
 
 def test_refitting_the_cues_learns_what_sound_does_in_a_study(tmp_path, study):

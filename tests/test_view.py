@@ -1,5 +1,6 @@
 """The viewer in a real browser, and `plot`."""
 
+import base64
 import shutil
 
 import cv2
@@ -38,9 +39,8 @@ def visit(browser):
 
 
 def pane(page, number=0):
-    return cv2.imdecode(
-        np.frombuffer(page.locator("figure canvas").nth(number).screenshot(), "u1"), cv2.IMREAD_COLOR_RGB
-    )
+    address = page.locator("figure canvas").nth(number).evaluate("canvas => canvas.toDataURL()")
+    return cv2.imdecode(np.frombuffer(base64.b64decode(address.partition(",")[2]), "u1"), cv2.IMREAD_COLOR_RGB)
 
 
 def test_a_360_page_shows_its_layers_and_turns(tmp_path, command, visit):
@@ -75,11 +75,7 @@ def test_a_still_shows_real_gaze(tmp_path, visit):
     gazecast.view(still, tmp_path / "a.html", gaze=tmp_path)
     page = visit(tmp_path / "a.html")
     page.fill("#opacity", "0")
-    shown = pane(page)[..., 0]
-    (top, left), (bottom, right) = (extreme(np.argwhere(shown > 80), axis=0) for extreme in (np.min, np.max))
-    assert (np.argwhere(shown > 200).mean(axis=0) - [top, left]) / [bottom - top, right - left] == pytest.approx(
-        [0.75, 0.25], abs=0.01
-    )
+    assert np.argwhere(pane(page)[..., 0] > 200).mean(axis=0) == pytest.approx([270, 160], abs=2)
 
 
 def test_plot_draws_the_frame_of_that_time(tmp_path):

@@ -47,8 +47,8 @@ def plan(result: Saliency, camera: Camera) -> Path:
 
 
 def _framing(film: Points) -> Array:
-    """A subject at the very edge is half cut off, and counts for little. Two people share a frame only if both fit."""
-    return np.prod(np.interp(np.abs(film), (0, 0.7, 1.15), (1, 0.92, 0)), axis=-1)
+    """A subject on the edge is cut in half, which is worse than leaving them out. Two share a frame only if both fit."""
+    return np.interp(np.abs(film).max(axis=-1), (0, 0.7, 0.85, 1, 1.25), (1, 0.95, 0.6, -0.3, 0))
 
 
 def _holds(held: Array, edges: Array, costs: Array) -> list[tuple[int, int]]:

@@ -108,23 +108,36 @@ def _packets(path: Path, container: InputContainer, stream: VideoStream, *, whol
     check_read(path, stream, count if whole else None)
 
 
-def _dense(container: InputContainer, stream: VideoStream, packets: Iterator[av.Packet], unordered: bool) -> Iterator[Decoded]:
+def _announced(packets: Iterator[av.Packet], stamps: list[int], *, by_dts: bool = False) -> Iterator[av.Packet]:
+    """The packets, with each frame's stamp put on the heap well before the decoder could show a later frame."""
+    ahead: deque[av.Packet] = deque()
+    for packet in packets:
+        ahead.append(packet)
+        if not packet.is_discard and (stamp := packet.dts if by_dts else packet.pts) is not None:
+            heapq.heappush(stamps, stamp)
+        if len(ahead) > _REORDER_DEPTH:
+            yield ahead.popleft()
+    yield from ahead
+
+
+def _dense(
+    container: InputContainer, stream: VideoStream, packets: Iterator[av.Packet], unordered: bool
+) -> Iterator[Decoded]:
     """If the stamps are `unordered`, each frame that comes out takes the earliest one that has gone in."""
     period, shift, last, base = frame_period(stream), 0.0, None, stream.time_base or 0
     by_dts, listed = container.format.name == "avi", unordered or _frame_per_packet(container, stream)
     slots: list[int] = []
 
     def frames() -> Iterator[av.VideoFrame]:
-        for packet in packets:
-            if listed and not packet.is_discard and (slot := packet.dts if by_dts else packet.pts) is not None:
-                heapq.heappush(slots, slot)
+        for packet in _announced(packets, slots, by_dts=by_dts) if listed else packets:
             yield from stream.decode(packet)
         yield from stream.decode(None)
 
     for frame in frames():
         while slots and not unordered and slots[0] < (frame.pts or 0):
             # The decoder passed this one over, as it does at a splice, and a player goes on showing the one before.
-            if (time := float(heapq.heappop(slots) * base) + shift) > (np.inf if last is None else last):
+            time = float(heapq.heappop(slots) * base) + shift
+            if last is not None and time > last:
                 yield (last := time), None
         own = heapq.heappop(slots) if slots and (unordered or slots[0] == frame.pts) else None
         ticks = own if by_dts or own is not None else frame.pts
@@ -144,7 +157,6 @@ def _sparse(stream: VideoStream, packets: Iterator[av.Packet], rate_hz: float) -
     The frame wanted of each tick is its first in the order of decoding, which others usually refer to anyway.
     """
     base = stream.time_base or 0
-    ahead: deque[av.Packet] = deque()
     coming: list[int] = []
     served: deque[int] = deque(maxlen=2 * _REORDER_DEPTH)
 
@@ -159,12 +171,6 @@ def _sparse(stream: VideoStream, packets: Iterator[av.Packet], rate_hz: float) -
                 stamp = heapq.heappop(coming)
                 yield float(stamp * base), frame if stamp == frame.pts else None
 
-    for packet in packets:
-        ahead.append(packet)
-        if not packet.is_discard:
-            heapq.heappush(coming, packet.pts or 0)
-        if len(ahead) > _REORDER_DEPTH:
-            yield from send(ahead.popleft())
-    for rest in [*ahead, None]:
-        yield from send(rest)
+    for packet in chain(_announced(packets, coming), [None]):
+        yield from send(packet)
     yield from ((float(stamp * base), None) for stamp in sorted(coming))

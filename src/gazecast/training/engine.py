@@ -46,13 +46,14 @@ class Samples(Dataset[Batch]):
     """Samples that depend on the epoch and their index alone, so that a resumed run sees the same ones."""
 
     def __init__(self, count: int, make: Callable[[int, int], Batch]) -> None:
-        self.count, self.make, self.epoch = count, make, 0
+        self.count, self.make = count, make
+        self.epoch: Callable[[], int] = lambda: 0
 
     def __len__(self) -> int:
         return self.count
 
     def __getitem__(self, index: int) -> Batch:
-        return self.make(self.epoch, index)
+        return self.make(self.epoch(), index)
 
 
 class Task(lightning.LightningModule):
@@ -61,13 +62,14 @@ class Task(lightning.LightningModule):
         self.network, self.losses, self.samples, self.schedule = network, losses, samples, schedule
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        self.samples.epoch = self.current_epoch
+        self.samples.epoch = lambda: self.current_epoch
         # Each process takes its share of every batch, so that their number changes nothing.
         own = range(self.global_rank, len(self.samples), processes := self.trainer.world_size)
         return DataLoader(self.samples, self.schedule.batch_size // processes, sampler=own, drop_last=True)
 
-    def on_train_epoch_start(self) -> None:
-        torch.manual_seed(self.schedule.seed * 100_003 + self.current_epoch)
+    def on_train_batch_start(self, *_: object, **__: object) -> None:
+        """Lightning skips the hook for an epoch's start when it resumes, so nothing may depend on that one."""
+        torch.manual_seed(hash((self.schedule.seed, self.global_step, self.global_rank)) % 2**63)
 
     def training_step(self, batch: Batch, _: int) -> Tensor:
         return self._step("train", batch)
@@ -116,7 +118,6 @@ def fit(task: Task, folder: Path, held_out: list[Batch] | Samples | None = None)
         logger=CSVLogger(folder, name="curves", flush_logs_every_n_steps=1),
         callbacks=[ModelCheckpoint(folder, "last", enable_version_counter=False, save_on_train_epoch_end=True)],
         gradient_clip_val=5.0,
-        reload_dataloaders_every_n_epochs=1,
         num_sanity_val_steps=0,
         limit_val_batches=None if held_out else 0,
         log_every_n_steps=1,
