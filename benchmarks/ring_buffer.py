@@ -17,6 +17,5 @@ if __name__ == "__main__":
         start = time.perf_counter()
         maps.append(list(gazecast.predict(replace(clip, span=(0, 3)), OmniAVSModel(remember=remember))))
         seconds.append(time.perf_counter() - start)
-    print(
-        f"3 s take {seconds[0]:.1f} s, {seconds[1] / seconds[0]:.1f} times as fast; maps differ by {np.abs(np.subtract(*maps)).max():.0e}"
-    )
+    difference = np.abs(np.subtract(*maps)).max()
+    print(f"3 s take {seconds[0]:.1f} s, {seconds[1] / seconds[0]:.1f} times as fast; maps differ by {difference:.0e}")

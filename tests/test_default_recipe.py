@@ -46,6 +46,7 @@ def test_collages_move_gaze_and_faces_with_the_picture():
     assert checked > 30
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
 def test_a_student_trains_and_exports_what_prediction_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(student, "_SHAPES", ((64, 96),))
     network = AppearanceNet("mobilenetv3_large_100", (2, 3, 4), width=8, pretrained=False)

@@ -47,7 +47,7 @@ def plan(result: Saliency, camera: Camera) -> Path:
 
 
 def _framing(film: Points) -> Array:
-    """A subject on the edge is cut in half, which is worse than leaving them out. Two share a frame only if both fit."""
+    """A subject on the edge is cut in half, which is worse than leaving them out. Two share a frame if both fit."""
     return np.interp(np.abs(film).max(axis=-1), (0, 0.7, 0.85, 1, 1.25), (1, 0.95, 0.6, -0.3, 0))
 
 
