@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 import gazecast
-from gazecast.delivery.tiles import tile_areas
 from gazecast.geometry import Sphere
 
 
@@ -36,7 +35,7 @@ def in_best_quarter(stimulus, model, grid, by):
     """The tiles that lead by predicted gaze or by their chance of being seen, up to a quarter of the sphere."""
     plan, shares = gazecast.tiles(stimulus.path, model=model, grid=grid), []
     shape = plan["rows"], plan["columns"]
-    areas = tile_areas(shape).ravel()
+    areas = Sphere().weights(shape).ravel()
     for time in stimulus.times():
         segment = [each for each in plan["segments"] if each["start_s"] <= time + 1e-3][-1]
         truth = stimulus.density(stimulus.gaze.at(time), (144, 288)) * Sphere().weights((144, 288))

@@ -204,6 +204,22 @@ def test_real_quad_on_a_sphere_is_not_ambisonics(tmp_path):
     assert "4 loudspeaker channels" in open_clip(path).guesses()
 
 
+@pytest.mark.parametrize("second_s", [5000, 9000])
+def test_joined_broadcasts_carry_on_in_picture_and_sound(tmp_path, second_s):
+    def part(start_s):
+        times = start_s + np.arange(25) / 25
+        return made.write(tmp_path / "p.ts", [SCENE] * 25, times=times, sound=VOICE, sound_start=start_s).read_bytes()
+
+    (path := tmp_path / "a.ts").write_bytes(part(5000) + part(second_s))
+    gazecast.encode(path, tmp_path / "a.mkv", strength=0, preset="ultrafast")
+    for clip, start_s in ((open_clip(path), 5000), (open_clip(tmp_path / "a.mkv"), 0)):
+        last = list(clip.blocks())[-1]
+        ends = clip.frame_times()[-1], last.time + last.samples.shape[1] / 16_000
+        assert ends == pytest.approx([start_s + 2] * 2, abs=0.15)
+    separate = open_clip(path, sound=made.write_wave(tmp_path / "a.wav", VOICE[None]))
+    assert next(separate.blocks()).time == pytest.approx(5000, abs=0.1)
+
+
 def test_a_separate_sound_file_steers_the_map(tmp_path, command):
     path = made.write(tmp_path / "a.mp4", [made.panorama(480, seats=[60, -60]) // 2 + 64] * 25)
     sound = made.write_wave(tmp_path / "b.wav", made.plane_wave(VOICE, -60))

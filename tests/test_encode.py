@@ -108,6 +108,21 @@ def test_a_saved_result_finds_its_video(tmp_path, command):
     assert status == 1 and "end at" in line and not (tmp_path / "d.mp4").exists()
 
 
+def test_a_saved_result_remembers_how_its_input_was_read(tmp_path, command):
+    for number in range(6):
+        made.write_still(tmp_path / f"in/deep/frames/{number}.png", BUSY[0])
+    command("predict", tmp_path / "in", "--out", tmp_path / "out", "--fps", 5, "--projection", 360, "--model", "prior")
+    assert command("encode", tmp_path / "out/deep/frames.h5", "--out", tmp_path / "a.mp4")[0] == 0
+    clip = open_clip(tmp_path / "a.mp4")
+    assert (clip.surface.name, clip.fps.value) == ("sphere", 5)
+
+
+def test_sound_that_the_container_cannot_hold_is_refused_at_once(tmp_path):
+    source = made.write(tmp_path / "a.mkv", BUSY, sound=made.voice(0.2), sound_codec="libopus")
+    with pytest.raises(gazecast.InputError, match=r"opus.*Write a \.mkv"):
+        gazecast.encode(source, tmp_path / "a.mov")
+
+
 def test_what_cannot_work_is_refused(tmp_path, command):
     source = made.write(tmp_path / "a.mp4", BUSY)
     before, out = source.read_bytes(), ["--out", tmp_path / "b.mp4"]

@@ -50,13 +50,17 @@ def test_a_later_run_does_not_replace_the_result_of_a_namesake(tmp_path, command
     assert command("predict", second, "--out", tmp_path, "--force")[0] == 0
 
 
-def test_a_span_gives_the_same_frames(tmp_path):
-    clip = gazecast.open_clip(
-        made.write(tmp_path / "a.mkv", [made.texture(seed=n // 9) for n in range(60)], options={"g": "13"})
-    )
-    whole, part = list(clip.frames()), list(replace(clip, span=(0.83, 1.6)).frames())
-    assert [time for time, _ in part] == [time for time, _ in whole[21:40]]
-    assert np.array_equal(part[0].picture.grey, whole[21].picture.grey)
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.mkv", {}), ("a.mp4", {"x264-params": "open-gop=1:b-adapt=0:scenecut=0"})]
+)
+def test_a_span_gives_the_same_frames(tmp_path, name, options):
+    frames = [np.roll(made.texture(), number, axis=1) for number in range(60)]
+    clip = gazecast.open_clip(made.write(tmp_path / name, frames, options={"g": "12"} | options))
+    whole = list(clip.frames())
+    for first in range(30, 50):
+        part = list(replace(clip, span=(whole[first].time, 2.2)).frames())
+        assert [time for time, _ in part] == [time for time, _ in whole[first:55]]
+        assert np.array_equal(part[0].picture.grey, whole[first].picture.grey)
 
 
 def dying(marker, times):

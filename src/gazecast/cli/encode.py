@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Option
 
 import gazecast
-from gazecast.cli.opening import opened
 from gazecast.cli.options import Audio, Device, Fps, ModelName, Projection, SavedMaps, SoundFile, Source, Stereo
 from gazecast.cli.terminal import Terminal
 
@@ -29,11 +28,13 @@ def encode(
     device: Device = "cpu",
 ) -> None:
     """Encode a video with more bits where people look."""
+    from gazecast.jobs.maps import opened
+
     with Terminal() as terminal:
-        clip, maps = opened(
+        clip, saved = opened(
             source, maps, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device
         )
         gazecast.encode(
-            clip, out, bitrate=bitrate, crf=crf, codec=codec, preset=preset, strength=strength, maps=maps, model=model,
+            clip, out, bitrate=bitrate, crf=crf, codec=codec, preset=preset, strength=strength, maps=saved, model=model,
             reporter=terminal,
         )  # fmt: skip

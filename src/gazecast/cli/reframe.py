@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Option
 
 import gazecast
-from gazecast.cli.opening import opened
 from gazecast.cli.options import Audio, Device, Fps, ModelName, Projection, SavedMaps, SoundFile, Source, Stereo
 from gazecast.cli.terminal import Terminal
 
@@ -26,10 +25,12 @@ def reframe(
     device: Device = "cpu",
 ) -> None:
     """Film a video anew through a virtual camera that follows the gaze."""
+    from gazecast.jobs.maps import opened
+
     with Terminal() as terminal:
-        clip, maps = opened(
+        clip, saved = opened(
             source, maps, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device
         )
         gazecast.reframe(
-            clip, out, aspect=aspect, size=size, fov_deg=fov, path=path, maps=maps, model=model, reporter=terminal
+            clip, out, aspect=aspect, size=size, fov_deg=fov, path=path, maps=saved, model=model, reporter=terminal
         )

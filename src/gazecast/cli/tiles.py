@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Option
 
 import gazecast
-from gazecast.cli.opening import opened
 from gazecast.cli.options import Audio, Device, Fps, ModelName, Projection, SavedMaps, SoundFile, Source, Stereo
 from gazecast.cli.terminal import Terminal
 
@@ -27,15 +26,17 @@ def tiles(
     device: Device = "cpu",
 ) -> None:
     """Choose a bitrate for each tile and segment of a 360 stream."""
+    from gazecast.jobs.maps import is_result, opened
+
     with Terminal() as terminal:
-        clip, maps = (
+        clip, saved = (
             (source, None)
-            if source.suffix.lower() == ".h5"
+            if is_result(source) and not maps
             else opened(
                 source, maps, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device
             )
         )
         gazecast.tiles(
-            clip, out, grid=grid, segment_s=segment, viewport=viewport, ladder=ladder, budget=budget, maps=maps,
+            clip, out, grid=grid, segment_s=segment, viewport=viewport, ladder=ladder, budget=budget, maps=saved,
             model=model, reporter=terminal,
         )  # fmt: skip

@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Option
 
 import gazecast
-from gazecast.cli.opening import opened
 from gazecast.cli.options import Audio, Device, Fps, Projection, SoundFile, Source, Stereo
 from gazecast.cli.terminal import Terminal
 
@@ -23,6 +22,8 @@ def view(
     device: Device = "cpu",
 ) -> None:
     """Make one HTML page with the video, its maps, sound direction and speakers."""
+    from gazecast.jobs.maps import opened
+
     with Terminal() as terminal:
         clip, saved = opened(
             source, None, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device

@@ -31,8 +31,7 @@ def plan(result: Saliency, camera: Camera) -> Path:
     ).ravel().astype(np.float32)
     apart = np.array([np.abs(camera.film(aim, aims)).max(axis=1) for aim in aims])
     costs = np.where(apart <= _FARTHEST_PAN, _PAN_COST * (1 + apart), _CUT_COST).astype(np.float32)
-    period = np.median(np.diff(result.times)) if len(result) > 1 else 1.0
-    edges = np.r_[result.map_times, max(result.times[-1], result.map_times[-1]) + period]
+    edges = np.r_[result.map_times, result.end_s]
     starts, chosen = [], []
     for first, last in pairwise(sorted({0, *np.flatnonzero(result.cuts).tolist(), len(result.maps)})):
         held = np.array([worth @ surface.resize(result.maps[each], shape).ravel() for each in range(first, last)])

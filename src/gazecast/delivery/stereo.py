@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gazecast.geometry import Array, Direction, Points, Sphere
-from gazecast.media.sound import Sound, SoundTrack, read_channels, remix
+from gazecast.media.sound import Sound, SoundTrack, remix
 from gazecast.media.writing import OUTPUT_RATE_HZ
 
 _SPREAD = np.radians(65)  # from the view's middle to each microphone
@@ -19,7 +19,7 @@ def as_stereo(track: SoundTrack, times: Array, aims: Points) -> Iterator[Sound]:
         if track.channels.is_ambisonic
         else track.channels.playback_matrix()
     )
-    for block in read_channels(track.path, track.index, OUTPUT_RATE_HZ):
+    for block in track.stored(OUTPUT_RATE_HZ):
         time, samples = remix(block, matrix)
         if not track.channels.is_ambisonic:
             yield Sound(time, samples)

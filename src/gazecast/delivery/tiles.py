@@ -14,10 +14,6 @@ _HEADS = (36, 72)
 _RIM = 48  # test points along each side of the viewport
 
 
-def tile_areas(shape: Sequence[int]) -> Map:
-    return Sphere().weights(tuple(shape))
-
-
 def visibility(shape: Sequence[int], viewport_deg: Sequence[float]) -> Array:
     """(directions of a level head, tiles): whether any of the tile lies in the viewport."""
     half, film = np.tan(np.radians(viewport_deg) / 2), np.linspace(-1, 1, max(_RIM, 2 * max(shape)))
@@ -33,9 +29,8 @@ def visibility(shape: Sequence[int], viewport_deg: Sequence[float]) -> Array:
 
 def segments(result: Saliency, length_s: float) -> Iterator[tuple[float, float, Map]]:
     """Each segment's span and mean map. They count from the first frame, as a packager's do."""
-    period = float(np.median(np.diff(result.times))) if len(result) > 1 else length_s
-    first, end = float(result.times[0]), float(result.times[-1]) + period
-    for start in np.arange(first, end - period / 2, length_s).tolist():
+    end = result.end_s
+    for start in np.arange(result.times[0], end - 1e-4, length_s).tolist():
         stop = min(start + length_s, end)
         moments = start + (stop - start) * grid((1, max(1, round(8 * length_s))))[0, :, 0]
         yield start, stop, np.mean([result.at(time) for time in moments], axis=0)
@@ -65,7 +60,7 @@ def tile_plan(
     for start, stop, density in segments(result, length_s):
         heads = cv2.resize(density, _HEADS[::-1], interpolation=cv2.INTER_AREA) * Sphere().weights(_HEADS)
         chances = (heads.ravel() / heads.sum() @ seen).clip(0, 1)
-        levels = choose(chances * tile_areas(shape).ravel(), rates, budget)
+        levels = choose(chances * Sphere().weights(tuple(shape)).ravel(), rates, budget)
         gaze = Sphere().resize(density * Sphere().weights(density.shape), tuple(shape))
         found = {"probability": chances.round(4), "gaze": (gaze / gaze.sum()).round(5), "level": levels}
         grids = {name: values.reshape(shape).tolist() for name, values in found.items()}

@@ -2,8 +2,10 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from gazecast.errors import GazecastError, InputError, OutputError
 from gazecast.files import stamp
 from gazecast.geometry import Shape
 from gazecast.jobs.inputs import FRAMES_MARK, OVERLAY_MARK, Input
+from gazecast.jobs.maps import REMEMBERED
 from gazecast.jobs.pieces import joined
 from gazecast.media import Clip, open_clip
 from gazecast.media.timing import Span
@@ -114,7 +117,10 @@ class Order:
                 result = Saliency.collect(joined(pieces), clip.surface, provenance(clip, self.model), clip.sources)
             else:
                 result = predict(clip, self.model, progress=reporter.task(item.path))
-            result.provenance.update(marks)
+            asked = {name: self.reading[name] for name in REMEMBERED if self.reading[name] not in ("auto", None)}
+            with suppress(ValueError):  # on another drive
+                marks["source_path"] = Path(relpath(item.path.resolve(), path.parent.resolve())).as_posix()
+            result.provenance.update(marks, reading=asked)
             result.save(path)
             if pieces:
                 shutil.rmtree(pieces[0][1].parent)

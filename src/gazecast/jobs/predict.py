@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from gazecast import models
-from gazecast.errors import GazecastError, UsageError
+from gazecast.errors import GazecastError, InputError, UsageError
 from gazecast.files import StrPath, protect
 from gazecast.jobs.inputs import Input, find_inputs
 from gazecast.jobs.outputs import Order, Outcome
@@ -92,6 +92,8 @@ def _one(
         raise
     except GazecastError as error:
         return Outcome(item.path, error=error), [], []
+    except Exception as error:  # such as a lack of memory; the other inputs may still work
+        return Outcome(item.path, error=InputError(f"{item.path} failed unexpectedly: {error!r}")), [], []
     return outcome, notes, [path for path in outcome.outputs if path not in standing]
 
 

@@ -41,7 +41,7 @@ def tiles(
         raise UsageError("The budget must at least pay for the ladder's lowest rung.")
     if not 0.1 <= segment_s <= 60:
         raise UsageError(f"A segment lasts from 0.1 to 60 s, not {segment_s}.")
-    if not isinstance(source, Clip) and is_result(source):  # the video itself is not needed
+    if not isinstance(source, Clip) and is_result(source) and maps is None:  # the video itself is not needed
         result = as_result(source)
         _check(result.surface, [*result.sources, *([] if isinstance(source, Saliency) else [source])], out)
     else:

@@ -91,10 +91,9 @@ def _train(run: "Run", root: Path, out: Path, start: Path | None, reporter: Repo
     learned, held_out = [], []
     for data, stimuli in zip(run.data, sets, strict=True):
         sources = [Source.of(*each, run.network.rate_hz) for each in stimuli]
-        held_out += sources[:: data.hold_out] if data.hold_out else []
-        learned.append(
-            (data.weight, [each for n, each in enumerate(sources) if not data.hold_out or n % data.hold_out])
-        )
+        kept = set(list(dict.fromkeys(each.name for each, _ in stimuli))[:: data.hold_out] if data.hold_out else ())
+        held_out += [each for each in sources if each.stimulus.name in kept]
+        learned.append((data.weight, [each for each in sources if each.stimulus.name not in kept]))
     return train_omniavs(run, learned, held_out, start, folder, out / "features", reporter.task(folder))
 
 

@@ -38,7 +38,7 @@ def view(
     if len(subjects) > 2:
         raise UsageError(f"The page shows one or two sets of maps, not {len(subjects)}.")
     protect([each for subject in subjects for each in subject.inputs], out)
-    if (clip := first.clip).duration_s > LONGEST_S:
+    if (clip := first.clip).duration_s > LONGEST_S and clip.frame_times()[-1] - clip.start_s > LONGEST_S:
         raise InputError(
             f"{clip.path} lasts over an hour, which a browser cannot hold in one page. Use predict --overlay."
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from av.stream import Discard, Disposition, Stream
 from av.video.stream import VideoStream
 
 from gazecast.errors import InputError
+from gazecast.media.timing import Clock
 
 MAX_SIDE, MAX_PIXELS = 32768, 16384 * 16384
 # Formats whose files name other files, or that draw any text file as a picture.
@@ -21,6 +23,7 @@ _OPTIONS = LIMITS | {
     "protocol_whitelist": "file",
     "pattern_type": "none",  # a percent sign in a picture's name is no frame number
 }
+_REORDER_S = 1.0  # MP4 seeks by the time of decoding, so a key frame may be shown this much later
 _DECODERS = {"cuda": "cuda", "coreml": "videotoolbox", "directml": "d3d11va"}
 
 
@@ -78,15 +81,25 @@ def only(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
     return container.demux(stream)
 
 
+def span_of(container: InputContainer) -> tuple[float, float]:
+    """The start and the length that it states."""
+    return (container.start_time or 0) / av.time_base, (container.duration or 0) / av.time_base
+
+
 def seek(container: InputContainer, time: float) -> None:
     """To the last key frame before then, where the container's clock can be trusted; else it stays at the start."""
-    if is_indexed(container) and time * av.time_base > (container.start_time or 0):
-        container.seek(int(time * av.time_base))
+    target = (time - _REORDER_S) * av.time_base
+    if is_indexed(container) and target > (container.start_time or 0):
+        container.seek(int(target))
 
 
 def is_indexed(container: InputContainer) -> bool:
     """Whether it gives every frame a time of its own, on one clock."""
     return container.format.name.startswith(("mov", "matroska"))
+
+
+def clock_of(container: InputContainer) -> Clock:
+    return Clock(longest_gap_s=10 if container.format.name in ("mpegts", "mpeg") else inf)
 
 
 def is_still(container: InputContainer) -> bool:

@@ -14,7 +14,7 @@ from av.video.stream import VideoStream
 from gazecast.devices import usable_cores
 from gazecast.errors import InputError
 from gazecast.geometry import Array
-from gazecast.media.container import LIMITS, MAX_PIXELS, damaged, is_indexed, is_still, only, seek
+from gazecast.media.container import LIMITS, MAX_PIXELS, clock_of, damaged, is_indexed, is_still, only, seek
 from gazecast.media.timing import ALWAYS, Span, tick
 from gazecast.media.wholeness import check_read
 
@@ -124,7 +124,7 @@ def _dense(
     container: InputContainer, stream: VideoStream, packets: Iterator[av.Packet], unordered: bool
 ) -> Iterator[Decoded]:
     """If the stamps are `unordered`, each frame that comes out takes the earliest one that has gone in."""
-    period, shift, last, base = frame_period(stream), 0.0, None, stream.time_base or 0
+    period, clock, base, last = frame_period(stream), clock_of(container), stream.time_base or 0, -np.inf
     by_dts, listed = container.format.name == "avi", unordered or _frame_per_packet(container, stream)
     slots: list[int] = []
 
@@ -136,19 +136,13 @@ def _dense(
     for frame in frames():
         while slots and not unordered and slots[0] < (frame.pts or 0):
             # The decoder passed this one over, as it does at a splice, and a player goes on showing the one before.
-            time = float(heapq.heappop(slots) * base) + shift
-            if last is not None and time > last:
+            time = float(heapq.heappop(slots) * base)
+            if time > last > -np.inf:
                 yield (last := time), None
         own = heapq.heappop(slots) if slots and (unordered or slots[0] == frame.pts) else None
         ticks = own if by_dts or own is not None else frame.pts
-        stamp = None if ticks is None else float(ticks * base)
-        time = stamp + shift if stamp is not None else 0.0 if last is None else last + period
-        if last is not None and time <= last:
-            # A clock that jumps back, as in joined recordings, carries on; a repeated stamp is only nudged.
-            step = period if last - time > period else 1e-4
-            shift += last + step - time if step == period else 0
-            time = last + step
-        yield (last := time), frame
+        time = clock.mend(None if ticks is None else float(ticks * base), period)
+        yield (last := max(time, last + 1e-4)), frame  # a repeated stamp is only nudged
 
 
 def _sparse(stream: VideoStream, packets: Iterator[av.Packet], rate_hz: float) -> Iterator[Decoded]:

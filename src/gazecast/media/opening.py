@@ -18,7 +18,7 @@ from gazecast.media import cubes
 from gazecast.media.boxes import Track, read_tracks
 from gazecast.media.channels import AMBISONIC_FORMS
 from gazecast.media.clip import Clip
-from gazecast.media.container import MAX_SIDE, is_still, open_container, picture_stream
+from gazecast.media.container import MAX_SIDE, is_still, open_container, picture_stream, span_of
 from gazecast.media.decoding import first_frame, frame_period
 from gazecast.media.finding import Finding
 from gazecast.media.folders import SOUND_SUFFIXES, files_in, numbered_frames, read_still
@@ -55,7 +55,7 @@ def open_clip(
     audio: "auto", "mute", "mono", or what the channels are: "ambix", "fuma", "n3d", "youtube", "tbe", "speakers".
     projection: "auto", "flat", "equirectangular" (or "360"), "180", "cubemap", "c3x2" or "eac".
     stereo: "auto", "mono", "top-bottom" or "left-right".
-    sound: a file to hear instead of the input's own sound, on the same clock.
+    sound: a file to hear instead of the input's own sound. The two start together.
     fps: the rate of a folder of frames.
     device: "cpu", "cuda", "coreml", "directml", or "auto" for the networks on the best of them.
     """
@@ -73,14 +73,19 @@ def open_clip(
         raise InputError(f"{source} {_UNREADABLE[name]} ({clip.picture.reason}). If that is wrong, pass --projection.")
     if heard is None or audio == "mute":
         return clip
-    return replace(clip, sound=heard.resolve(audio, spherical=not clip.picture or clip.layout.projection != "flat"))
+    return replace(
+        clip,
+        sound=heard.resolve(
+            audio, spherical=not clip.picture or clip.layout.projection != "flat", start_s=clip.start_s
+        ),
+    )
 
 
 def _open_file(path: Path, sound: Path | None, audio: str, view: tuple[str, str]) -> tuple[Clip, Candidate | None]:
     with open_container(path) as container:
         tracks = _tracks(path, container)
         heard = _open_sound(sound)[0] if sound else Candidate.choose(path, container, tracks)
-        start_s, duration_s = _span(container)
+        start_s, duration_s = span_of(container)
         stream = picture_stream(container)
         if stream is None:
             if heard is None:
@@ -134,17 +139,13 @@ def _open_folder(
 def _open_sound(path: Path) -> tuple[Candidate, float]:
     with open_container(path) as container:
         if heard := Candidate.choose(path, container, _tracks(path, container)):
-            return heard, _span(container)[1]
+            return heard, span_of(container)[1]
     raise InputError(f"{path} holds no sound.")
 
 
 def _tracks(path: Path, container: InputContainer) -> dict[int, Track]:
     check_whole(path, container.format.name)
     return read_tracks(path) if container.format.name.startswith("mov") else {}
-
-
-def _span(container: InputContainer) -> tuple[float, float]:
-    return (container.start_time or 0) / av.time_base, (container.duration or 0) / av.time_base
 
 
 def _later_frames(

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from gazecast.geometry import Array
 from gazecast.media.channels import Channels
-from gazecast.media.container import only, open_container, seek
+from gazecast.media.container import clock_of, only, open_container, seek
 
 RATE_HZ = 16_000  # speech and the useful range of a first-order microphone both end below 8 kHz
 _BLOCK_S = 0.5
@@ -29,6 +30,7 @@ class SoundTrack:
     index: int  # of the stream in its container
     channels: Channels
     as_mono: bool = False  # the paper's mono listening condition
+    offset_s: float = 0.0  # from a separate file's clock to the picture's
 
     @property
     def has_direction(self) -> bool:
@@ -37,7 +39,12 @@ class SoundTrack:
     def blocks(self, start_s: float = -np.inf) -> Iterator[Sound]:
         """W, Y, Z, X where the sound has direction, else one channel, at RATE_HZ."""
         matrix = self.channels.matrix()[: 4 if self.has_direction else 1]
-        return (remix(block, matrix) for block in read_channels(self.path, self.index, start_s=start_s))
+        return (remix(block, matrix) for block in self.stored(start_s=start_s))
+
+    def stored(self, rate_hz: int = RATE_HZ, start_s: float = -np.inf) -> Iterator[Sound]:
+        """Every channel as it is, on the picture's clock."""
+        blocks = read_channels(self.path, self.index, rate_hz, start_s - self.offset_s)
+        return (Sound(time + self.offset_s, samples) for time, samples in blocks)
 
 
 def remix(sound: Sound, matrix: Array) -> Sound:
@@ -65,8 +72,17 @@ def read_channels(path: Path, index: int, rate_hz: int = RATE_HZ, start_s: float
     with open_container(path, sound_only=True) as container:
         seek(container, start_s)
         stream = next(stream for stream in container.streams.audio if stream.index == index)
-        frames = (frame for packet in only(container, stream) for frame in stream.decode(packet))
-        yield from _gather(Resampler(rate_hz).all(frames), rate_hz)
+        clock, parts = clock_of(container), Resampler(rate_hz).all(_decoded(container, stream))
+        yield from _gather((Sound(clock.mend(time, each.shape[1] / rate_hz), each) for time, each in parts), rate_hz)
+
+
+def _decoded(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    for packet in only(container, stream):
+        try:
+            yield from stream.decode(packet)
+        except av.InvalidDataError:
+            if container.format.name != "mpegts":  # a broadcast may lose a packet and still be worth hearing
+                raise
 
 
 class Resampler:

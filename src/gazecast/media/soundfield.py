@@ -13,6 +13,7 @@ from gazecast.errors import InputError
 from gazecast.geometry import Array
 from gazecast.media.boxes import Track
 from gazecast.media.channels import AMBISONIC_FORMS, Channels, is_square, parse_sa3d
+from gazecast.media.container import span_of
 from gazecast.media.finding import Finding
 from gazecast.media.sound import SoundTrack, read_channels
 
@@ -33,6 +34,7 @@ class Candidate:
     count: int
     has_lfe: bool
     tagged: Finding[Channels] | None
+    start_s: float  # of its file
     is_split: bool = False  # the first four of Facebook's channels, which its encoder spreads over tracks
 
     @classmethod
@@ -46,6 +48,7 @@ class Candidate:
                 s.cctx.channels,
                 any(c.name == "LFE" for c in s.cctx.layout.channels),
                 _tag(path, s, tracks.get(s.id)),
+                span_of(container)[0],
             )
             for s in streams
         ]
@@ -59,8 +62,11 @@ class Candidate:
     def sounds_spherical(self) -> bool:
         return self.tagged is not None or (self.count >= 4 and is_square(self.count)) or self._is_youtube_form
 
-    def resolve(self, audio: str, *, spherical: bool) -> Finding[SoundTrack]:
-        """The track as it will be heard. `spherical` is whether directions have a sphere to point at."""
+    def resolve(self, audio: str, *, spherical: bool, start_s: float) -> Finding[SoundTrack]:
+        """The track as it will be heard. `spherical` is whether directions have a sphere to point at.
+
+        Its file starts together with the picture's, at `start_s`.
+        """
         if audio in ("auto", "mono"):
             found = self.tagged or self._guess(spherical, strict=audio == "auto")
         else:
@@ -69,7 +75,7 @@ class Candidate:
                 raise InputError(
                     f"{self.path} has {self.count} sound channels, too few for {audio}. Pass --audio auto."
                 )
-        track = SoundTrack(self.path, self.index, found.value, as_mono=audio == "mono" or not spherical)
+        track = SoundTrack(self.path, self.index, found.value, audio == "mono" or not spherical, start_s - self.start_s)
         return Finding(track, found.reason, found.guessed)
 
     def _guess(self, spherical: bool, *, strict: bool) -> Finding[Channels]:

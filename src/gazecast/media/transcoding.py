@@ -63,11 +63,23 @@ def check_container(clip: Clip, kind: str) -> None:
     """Refuse, before any work, a container that cannot take the sound as it is."""
     if not _sound_file(clip).is_file():
         return
-    with open_container(_sound_file(clip)) as container, av.open(BytesIO(), "w", format=kind) as output:
-        for codec in (stream.cctx.codec.canonical_name for stream in _sounds(container)):
+    with open_container(_sound_file(clip)) as container:
+        for stream in _sounds(container):
+            codec = stream.cctx.codec.canonical_name
             # FFmpeg would put Vorbis into MP4, where no player expects it.
-            if codec not in output.supported_codecs or (codec == "vorbis" and kind != "matroska"):
-                raise InputError(f"The sound of {clip.path} is {codec}, which {kind} cannot hold. Write a .mkv file.")
+            if not _takes(kind, stream) or (codec == "vorbis" and kind != "matroska"):
+                way = "Write a .mkv file" if _takes("matroska", stream) else "Convert it, and pass that with --sound"
+                raise InputError(f"The sound of {clip.path} is {codec}, which {kind} cannot hold. {way}.")
+
+
+def _takes(kind: str, stream: av.AudioStream) -> bool:
+    try:
+        with av.open(BytesIO(), "w", format=kind) as output:
+            output.add_stream_from_template(stream)
+            output.start_encoding()
+    except (av.FFmpegError, ValueError):
+        return False
+    return True
 
 
 def transcode(
@@ -75,7 +87,8 @@ def transcode(
 ) -> None:
     """`path` lies in a scratch folder. Matroska takes spherical tags only from a stream copy, hence two steps."""
     tags = b"" if clip.picture and clip.picture.guessed else spherical_boxes(clip.layout)
-    _encode(clip, silent := path.with_name("picture.mp4"), encoding, offsets, progress)
+    zero_s = 0.0 if clip.is_divisible else clip.start_s  # a broadcast's clock starts anywhere
+    _encode(clip, silent := path.with_name("picture.mp4"), zero_s, encoding, offsets, progress)
     append_to_entry(silent, b"vide", tags)
     declared = []
     with ExitStack() as stack:
@@ -92,7 +105,9 @@ def transcode(
             tracks = read_tracks(file) if original.format.name.startswith("mov") else {}
             for stream in _sounds(original):
                 own = stack.enter_context(open_container(file))
-                streams.append(copied(output, own, own.streams[stream.index]))
+                streams.append(
+                    copied(output, own, own.streams[stream.index], zero_s - (clip.track.offset_s if clip.track else 0))
+                )
                 payload = tracks[stream.id].extras.get(b"SA3D") if stream.id in tracks else None
                 declared.append(box(b"SA3D", payload) if payload else _declared(clip, stream.index))
         interleave(output, *streams)
@@ -117,7 +132,9 @@ def _declared(clip: Clip, index: int) -> bytes:
     return sa3d_box(track.channels) if track and track.index == index and track.channels.form == "ambix" else b""
 
 
-def _encode(clip: Clip, path: Path, encoding: Encoding, offsets: Offsets | None, progress: Progress | None) -> None:
+def _encode(
+    clip: Clip, path: Path, zero_s: float, encoding: Encoding, offsets: Offsets | None, progress: Progress | None
+) -> None:
     assert clip.fps
     frames = _uniform((time, picture.frame) for time, picture in tracked(clip.frames(), clip, progress) if picture)
     first = next(frames)
@@ -131,7 +148,7 @@ def _encode(clip: Clip, path: Path, encoding: Encoding, offsets: Offsets | None,
             frame = regions.marked(
                 frame, orientation.undo(offsets(time, cells[:: -1 if orientation.transposed else 1]))
             )
-        return time, frame
+        return time - zero_s, frame
 
     with open_output(path, "mp4") as output:
         video = add_video(output, _CODECS[encoding.codec], clip.fps.value, encoding.options(regions=bool(offsets)))

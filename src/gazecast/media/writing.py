@@ -17,9 +17,9 @@ from av.video.stream import VideoStream
 from gazecast.geometry import Image
 from gazecast.media.boxes import append_to_entry
 from gazecast.media.channels import Channels, sa3d_box
-from gazecast.media.container import only, open_container
+from gazecast.media.container import clock_of, only, open_container
 from gazecast.media.layout import Layout
-from gazecast.media.sound import Sound, SoundTrack, gapless, read_channels, remix, sound_frame
+from gazecast.media.sound import Sound, SoundTrack, gapless, remix, sound_frame
 from gazecast.media.spherical import spherical_boxes
 
 OUTPUT_RATE_HZ = 48_000
@@ -103,20 +103,20 @@ def encoded(video: VideoStream, frames: Iterable[tuple[float, av.VideoFrame]]) -
 
 
 def copied(output: OutputContainer, source: InputContainer, stream: Stream, start_s: float = 0.0) -> Packets:
-    """A new stream of the output, and its packets."""
+    """A new stream of the output, and its packets. Sound is moved so that `start_s` becomes 0."""
     copy = output.add_stream_from_template(stream)
     copy.metadata.update({key: value for key, value in stream.metadata.items() if key.lower() in ("language", "title")})
     copy.disposition = stream.disposition
 
     def packets() -> Packets:
-        last = -np.inf
+        clock, last = clock_of(source), -(1 << 62)
         for packet in only(source, stream):
             if packet.pts is not None and packet.size:
-                shift = round(start_s / packet.time_base)
-                packet.pts, packet.dts = packet.pts - shift, (packet.pts if packet.dts is None else packet.dts) - shift
-                if packet.dts <= last:  # as in joined recordings, whose picture carries on likewise
-                    packet.pts = packet.dts = int(last) + max(packet.duration or 0, 1)
-                packet.stream, last = copy, packet.dts
+                if stream.type == "audio":
+                    base = float(packet.time_base)
+                    time = clock.mend(packet.pts * base, (packet.duration or 0) * base)
+                    packet.pts = packet.dts = last = max(round((time - start_s) / base), last + 1)
+                packet.stream = copy
                 yield packet
 
     return packets()
@@ -140,11 +140,9 @@ def _add_sound(
         and sound.channels.form in ("speakers", "ambix")
         and source.format.name.startswith("mov")
     ):
-        return copied(output, source, stream, start_s), sound.channels
+        return copied(output, source, stream, start_s - sound.offset_s), sound.channels
     matrix = sound.channels.playback_matrix()
-    return _encode(
-        output, (remix(block, matrix) for block in read_channels(sound.path, sound.index, OUTPUT_RATE_HZ)), start_s
-    )
+    return _encode(output, (remix(block, matrix) for block in sound.stored(OUTPUT_RATE_HZ)), start_s)
 
 
 def _encode(output: OutputContainer, blocks: Iterator[Sound], start_s: float) -> tuple[Packets, Channels | None]:

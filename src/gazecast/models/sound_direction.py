@@ -24,10 +24,11 @@ def direction_estimates(clip: Clip) -> Iterator[Estimate]:
         raise InputError(f"{clip.path} gives no sound direction ({cause}). It takes ambisonics on 360 video or alone.")
     spectrometer, direction, sphere = Spectrometer(), SoundDirection(), Sphere()
     feed = SoundFeed(partial(next, clip.blocks(), None), spectrometer.push)
+    stated_s = clip.duration_s if clip.is_divisible else 0.0  # a broadcast's may span a jump of its clock
     for step in count():
         time = clip.start_s + step / _RATE_HZ
         sounding = feed.advance(time + _LEAD_S)
         direction.hear(time + _LEAD_S, spectrometer.take(time + _LEAD_S))
         yield Estimate(time, sphere.normalise(direction.map() + _FLOOR))
-        if not sounding and time + 1 / _RATE_HZ >= clip.start_s + clip.duration_s:
+        if not sounding and time + 1 / _RATE_HZ >= clip.start_s + stated_s:
             return

@@ -59,6 +59,11 @@ class Saliency:
         """The height and width of each map."""
         return self.maps.shape
 
+    @property
+    def end_s(self) -> float:
+        """When the last frame is over."""
+        return float(self.times[-1] + (np.median(np.diff(self.times)) if len(self) > 1 else _SLACK_S))
+
     def __len__(self) -> int:
         return len(self.times)
 

@@ -31,7 +31,7 @@ class Source(NamedTuple):
         clip, ticker = stimulus.open(audio), Ticker(rate_hz)
         times = np.array([time for time in clip.frame_times().tolist() if ticker.due(time)])
         if (known := stimulus.gaze.times(None)) is not None:
-            usable = np.abs(times[:, None] - known).min(axis=1) <= 0.5 / rate_hz
+            usable = np.diff(np.searchsorted(known, times[:, None] + np.array([-0.5, 0.5]) / rate_hz))[:, 0] > 0
         else:
             settled = times >= min((stimulus.span_s or times)[0] + _SETTLING_S, times[-1])
             usable = settled & [len(stimulus.gaze.at(time).points) > 0 for time in times]
