@@ -10,9 +10,9 @@ from gazecast.saliency import Saliency
 
 # Three steps of QP for each doubling of a block's weight minimise the weighted squared error at a given rate.
 _QP_PER_DOUBLING = 3.0
-_EVEN_SHARE = 0.3  # of the weight, which is spread evenly so that the rest stays watchable
+_EVEN_SHARE = 0.4  # of the weight, which is spread evenly so that the rest stays watchable
 _BLUR, _SMOOTH_S = 0.015, 0.3  # in picture widths and in seconds
-BOUNDS = (-12, 6)
+BOUNDS = (-9, 6)
 
 
 class Offsets:
