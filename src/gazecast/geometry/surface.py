@@ -103,13 +103,6 @@ class Surface(ABC):
         mean = self.mean(values)
         return (values / mean).astype(np.float32, copy=False) if mean > 0 else np.ones(values.shape, np.float32)
 
-    def standardise(self, values: Map) -> Map:
-        """z-scores by area; zeros for a constant map."""
-        if values.min() == values.max():
-            return np.zeros(values.shape)
-        centred = values.astype(np.float64) - self.mean(values)
-        return centred / np.sqrt(self.mean(centred**2))
-
     def pixels(self, points: ArrayLike, shape: Shape) -> tuple[Array, Array]:
         """The rows and columns that hold the points."""
         size = np.array([shape[1], shape[0]])
