@@ -1,5 +1,7 @@
 """Cube faces packed three by two."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from gazecast.geometry import Array, Points, Shape
@@ -37,6 +39,7 @@ def vectors(projection: str, frame_points: Points) -> Array:
     return axes[..., 0, :] + np.einsum("...i,...ij->...j", position, axes[..., 1:, :])
 
 
+@lru_cache(maxsize=8)
 def edges(projection: str, frame_shape: Shape) -> tuple[Points, Points]:
     """Pairs of points, as (edges, points along each), that meet on the cube and lie apart in the frame."""
     along, inset = np.linspace(-0.9, 0.9, 96)[:, None], 0.012
