@@ -76,12 +76,12 @@ def copies(name, sources, count):
 
 
 def log(rows):
-    """Twenty observers at 250 Hz, who look at a new place every 300 ms."""
+    """Observers who each watch for 20 s at 250 Hz, and look at a new place every 300 ms."""
 
     def make(path):
         random, samples = np.random.default_rng(0), np.arange(rows)
         x, y = (random.uniform(50, [1230, 670], (rows // 75 + 1, 2))[samples // 75] + random.normal(0, 2, (rows, 2))).T
-        table = {"observer": samples // (rows // 20), "time_ms": 4 * (samples % (rows // 20)), "x": x, "y": y}
+        table = {"observer": samples // 5000, "time_ms": 4 * (samples % 5000), "x": x, "y": y}
         pd.DataFrame(table).round(1).to_csv(path, index=False)
 
     return once(f"log-{rows}.csv", make)

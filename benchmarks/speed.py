@@ -76,10 +76,10 @@ def row(name, make, command, out, options):
         flush=True,
     )
     if command == "speakers":
-        face_seconds = len(gazecast.speakers(path)) / gazecast.open_clip(path).fps.value
-        print(
-            f"Speaker stage: {1000 * split['speakers'] / face_seconds:.1f} ms of CPU a face and second", file=sys.stderr
-        )
+        # In a process of its own, since a child's peak memory starts at its parent's.
+        count = "import gazecast as g, sys; print(len(g.speakers(sys.argv[1])) / g.open_clip(sys.argv[1]).fps.value)"
+        face_seconds = float(measure([sys.executable, "-c", count, path]).output)
+        print(f"Speaker stage: {1000 * split['speakers'] / face_seconds:.1f} ms a face and second", file=sys.stderr)
 
 
 def live(path, seconds=10):
