@@ -84,6 +84,7 @@ def _caption(results: pd.DataFrame, intervals: bool) -> str:
 def speed_plot(results: pd.DataFrame) -> "Figure":
     """Accuracy against running time. What has no time, such as a folder of maps, is a level line."""
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogFormatter
 
     name = "nss" if results["nss"].notna().any() else "cc"
     figure = Figure((7.5, 4.8), layout="constrained")
@@ -99,6 +100,8 @@ def speed_plot(results: pd.DataFrame) -> "Figure":
             axes.axhline(row[name], color="0.5", linestyle="--", linewidth=0.8)
             axes.annotate(label, (0, row[name]), xycoords=("axes fraction", "data"), color="0.3", **style)
     axes.set(xscale="log", xlabel="Running time per frame, with decoding (ms)", ylabel=TITLES[name])
+    axes.xaxis.set_major_formatter(LogFormatter())
+    axes.xaxis.set_minor_formatter(LogFormatter(labelOnlyBase=False))
     axes.margins(0.15, 0.08)
     axes.spines[["top", "right"]].set_visible(False)
     return figure
