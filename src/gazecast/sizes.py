@@ -14,6 +14,7 @@ def numbers(text: str, count: int, example: str) -> tuple[float, ...]:
 
 
 def pair(text: str, example: str, least: float, most: float) -> tuple[float, ...]:
-    if not all(least <= each <= most for each in numbers(text, 2, example)):
+    values = numbers(text, 2, example)
+    if not all(least <= each <= most for each in values):
         raise UsageError(f"Both numbers of {text!r} must lie between {least:g} and {most:g}.")
-    return numbers(text, 2, example)
+    return values

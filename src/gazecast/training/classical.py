@@ -26,14 +26,14 @@ _STRONG = 0.95  # the quantile of maps' heights that stands for a map at its str
 _PEAK_PHOTOS = 100
 
 
-def fit_classical(photos: Sequence[Stimulus], videos: Sequence[Stimulus], out: Path, patches: int = _PATCHES) -> None:
+def fit_classical(photos: Sequence[Stimulus], videos: Sequence[Stimulus], out: Path) -> None:
     random = np.random.default_rng(0)
     sights = [Sight(next(photo.clip.pictures(1))[1], photo.surface) for photo in photos]
     small = [sight.rgb(information.PIXELS) for sight in sights]
-    sun_patches = _patches([information.standardised(rgb) for rgb in small], 11, patches, random)
+    sun_patches = _patches([information.standardised(rgb) for rgb in small], 11, _PATCHES, random)
     known = {
         "sun_filters": _components(sun_patches, 96),
-        "aim_filters": _components(_patches(small, 21, patches // 2, random), 25),
+        "aim_filters": _components(_patches(small, 21, _PATCHES // 2, random), 25),
     }
     responses = np.tensordot(known["sun_filters"], sun_patches, ([1, 2, 3], [1, 2, 3]))
     known["sun_scales"], known["sun_shapes"] = np.array([_generalised_gaussian(each) for each in responses], "f").T

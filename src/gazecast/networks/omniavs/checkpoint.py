@@ -49,9 +49,7 @@ class Trained:
     """A checkpoint with its encoders, ready to predict."""
 
     def __init__(self, path: Path, device: str = "cpu") -> None:
-        if device == "auto" or device == "cuda":
-            device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._device = device if device == "cuda" else "cpu"
+        self._device = "cuda" if device in ("auto", "cuda") and torch.cuda.is_available() else "cpu"
         self._network = read_checkpoint(path).to(self._device)
         self.architecture = self._network.architecture
         self.encoders = Encoders(self.architecture, self._device)
