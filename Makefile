@@ -19,7 +19,7 @@ test: .venv/.dev
 # Trains everything in src/gazecast/weights. An interrupted run carries on from runs/default.
 weights: .venv/.dev
 	MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=8000000000 \
-	$(BIN)/python -m gazecast.training $(DATA) --work runs/default --out src/gazecast/weights
+	$(BIN)/python -m recipes $(DATA) --work runs/default --out src/gazecast/weights
 
 # Rewrites docs/results.md. Scores are kept in runs/results, so an interrupted run carries on.
 results: .venv/.dev

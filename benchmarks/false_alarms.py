@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import gazecast
-from gazecast.evaluation.study import Analysis
+from gazecast.analysis.study import Analysis
 
 GROUPINGS, PERMUTATIONS, LEVEL = 200, 99, 0.05
 

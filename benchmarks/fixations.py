@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import gazecast
-from gazecast.gaze.assembly import fixations_of
+from gazecast.datasets.assembly import fixations_of
 from gazecast.geometry import Plane
 
 QUIET_PX = 5  # the median step between samples

@@ -9,10 +9,10 @@ from functools import cache, partial
 from pathlib import Path
 
 import gazecast
-from gazecast.cues.runtime import WEIGHTS
 from gazecast.files import atomic, stamp
 from gazecast.models.default import DefaultModel
-from gazecast.training.default_model import Recipe
+from gazecast.perception.runtime import WEIGHTS
+from recipes.default_model import Recipe
 
 WORK = Path("runs/held-out") / stamp(WEIGHTS / "appearance.onnx")[:8]
 

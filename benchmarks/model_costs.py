@@ -12,10 +12,10 @@ import av
 import numpy as np
 
 import gazecast
-from gazecast.cues.runtime import WEIGHTS, session
 from gazecast.media import Layout, Picture
 from gazecast.models.classical.sight import Sight, as_density
 from gazecast.models.entries import CLASSICAL
+from gazecast.perception.runtime import WEIGHTS, session
 
 LAYOUT = Layout((360, 640))
 

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from gazecast.models.default.evidence import gather
 from held_out import WORK, unseen_talkers, without_talkers
 from jinja2 import Template
 
 import gazecast
-from gazecast.cues.speaking import DELAY_S
+from gazecast.active_speaker.probability import DELAY_S
 from gazecast.evaluation.runs import CEILING
-from gazecast.models.default.evidence import gather
 from gazecast.models.default.weights import Fitted
 from gazecast.models.sidaty import views
 from gazecast.reports.scores import markdown
-from gazecast.staging.calls import stage_calls
-from gazecast.training.speaking import annotated_labels
+from gazecast.synthetic.calls import stage_calls
+from recipes.speaker.speaking import annotated_labels
 
 HERE = Path(__file__).parent
 SETS = {"photos": "val", "sequences": "val", "conversations": "all", "odv": "all"}

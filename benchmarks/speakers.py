@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import gazecast
-from gazecast.training.pictures import training_portraits
+from recipes.appearance.pictures import training_portraits
 
 
 def matched(found, annotated):

@@ -5,8 +5,9 @@ import sys
 import time
 from collections import Counter
 
-import gazecast
 from gazecast.cues import appearance, direction, motion, speaker, spectra, speech
+
+import gazecast
 from gazecast.models.default import fusion
 
 STAGES = {

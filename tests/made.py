@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from gazecast.geometry import Direction, Plane, Sphere, grid
-from gazecast.media.boxes import append_to_entry, box
+from gazecast.media.containers.mp4_boxes import append_to_entry, box
 from gazecast.saliency import Estimate, Saliency
-from gazecast.staging.pictures import Wall, portrait
-from gazecast.staging.sounds import babble
+from gazecast.synthetic.pictures import Wall, portrait
+from gazecast.synthetic.sounds import babble
 
 RATE = 48_000
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import gazecast
-from gazecast.cues.cuts import CutDetector
-from gazecast.cues.motion import Motion
 from gazecast.geometry import Plane, Sphere, peak
-from gazecast.models.default import evidence
+from gazecast.perception import features
+from gazecast.perception.motion import Motion
+from gazecast.perception.shots import CutDetector
 
 SEATS = (175, 55, -70)
 ROOM = made.panorama(480, seats=SEATS) // 2 + 64
@@ -114,7 +114,7 @@ def test_a_turning_360_camera_is_not_motion():
 
 
 def test_memory_does_not_grow_with_length(tmp_path, monkeypatch):
-    monkeypatch.setattr(evidence, "_QUEUED_PIXELS", 0)  # how full the queues get is a matter of chance
+    monkeypatch.setattr(features, "_QUEUED_PIXELS", 0)  # how full the queues get is a matter of chance
     peaks = []
     for count in (140, 420):
         path = made.write(tmp_path / f"{count}.mp4", [made.texture(36, 64)] * count, fps=6)

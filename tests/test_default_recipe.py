@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 import torch
 
-from gazecast.cues.appearance import Appearance
-from gazecast.cues.faces import find_faces
 from gazecast.geometry import Plane, peak
 from gazecast.media import Layout, Picture
 from gazecast.networks.appearance import AppearanceNet
-from gazecast.training import student
-from gazecast.training.collage import Collages, face_targets
+from gazecast.perception.appearance import AppearanceNetwork
+from gazecast.perception.faces import find_faces
 from gazecast.training.engine import Schedule
-from gazecast.training.pictures import Source
+from recipes.appearance import student
+from recipes.appearance.collage import Collages, face_targets
+from recipes.appearance.pictures import Source
 
 FACE = np.array([[0.9, 100, 60, 160, 140, 130, 90, 132, 120]])
 
@@ -58,6 +58,6 @@ def test_a_student_trains_and_exports_what_prediction_runs(tmp_path, monkeypatch
     student.export_student(network, tmp_path)
     image = made.texture(256, 448)
     expected = Plane().canvas.read(network(torch.from_numpy(image)[None])[0][0].detach().numpy())
-    assert Appearance(Plane(), tmp_path).look(Picture.from_rgb(image, Layout((256, 448)))).gaze == pytest.approx(
+    assert AppearanceNetwork(Plane(), tmp_path).run(Picture.from_rgb(image, Layout((256, 448)))).gaze == pytest.approx(
         expected, abs=1e-3
     )

@@ -10,10 +10,10 @@ import pytest
 
 import gazecast
 from gazecast.delivery.bitrates import bits_per_second
-from gazecast.delivery.offsets import BOUNDS, Offsets
+from gazecast.delivery.encoding.offsets import BOUNDS, Offsets
 from gazecast.geometry import Plane
 from gazecast.media import Layout, open_clip
-from gazecast.media.regions import rectangles
+from gazecast.media.encoding.roi import rectangles
 
 BUSY = [
     cv2.add(made.texture(144, 256, n), np.random.default_rng(n).integers(0, 30, (144, 256, 3), "u1")) for n in range(6)

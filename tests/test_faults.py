@@ -17,7 +17,7 @@ import studies
 
 import gazecast
 from gazecast import extras
-from gazecast.media.boxes import append_to_entry, box
+from gazecast.media.containers.mp4_boxes import append_to_entry, box
 
 FRAMES = [np.roll(made.texture(32, 64), number, axis=1) for number in range(12)]
 SOUND = made.plane_wave(made.voice(0.48), 30)

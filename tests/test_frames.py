@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import gazecast
-from gazecast.media import decoding, open_clip
+from gazecast.media import open_clip
 from gazecast.media.timing import tick
+from gazecast.media.video import decoding
 
 IMAGE = made.texture()
 

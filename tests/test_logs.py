@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import gazecast
-from gazecast.gaze.detection import detect
+from gazecast.eyetracking.detection import detect
 from gazecast.geometry import Direction, Sphere
 
 T = np.arange(200) / 100

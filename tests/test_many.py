@@ -9,7 +9,7 @@ import pytest
 import studies
 
 import gazecast
-from gazecast.jobs import pieces
+from gazecast.jobs import chunks as pieces
 from gazecast.workers import hire
 
 IMAGE = made.with_portrait(made.texture(144, 256) // 3 + 85, 0.75, 0.5, 90)

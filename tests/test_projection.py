@@ -10,7 +10,7 @@ import pytest
 import gazecast
 from gazecast.geometry import grid
 from gazecast.media import Layout, open_clip
-from gazecast.media.boxes import box, read_tracks
+from gazecast.media.containers.mp4_boxes import box, read_tracks
 
 PANORAMA, FLAT = made.panorama(), made.texture(160, 320)
 

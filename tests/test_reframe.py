@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import gazecast
-from gazecast.delivery.cameras import Crop, View
-from gazecast.delivery.paths import SHORTEST_S, _holds, plan
-from gazecast.delivery.tiles import choose
+from gazecast.delivery.reframing.cameras import Crop, View
+from gazecast.delivery.reframing.paths import SHORTEST_S, _holds, plan
+from gazecast.delivery.tiling.plan import choose
 from gazecast.geometry import Direction, Sphere
 from gazecast.media import Layout, open_clip
-from gazecast.media.sound import read_channels
+from gazecast.media.audio.track import read_channels
 
 TALL, VIEW = Crop(Layout((720, 1280)), 9 / 16), View(Layout((480, 960), projection="equirectangular"), 16 / 9, 90)
 LEFT, RIGHT = (0.2, 0.5), (0.8, 0.5)

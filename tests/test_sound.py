@@ -8,7 +8,7 @@ from scipy.signal import fftconvolve
 import gazecast
 from gazecast.geometry import Sphere, peak
 from gazecast.media import open_clip
-from gazecast.media.channels import Channels, parse_sa3d, sa3d_box
+from gazecast.media.audio.channels import Channels, parse_sa3d, sa3d_box
 
 VOICE = made.voice(1.0)
 W, Y, Z, X = AMBIX = made.plane_wave(VOICE, 60, 25)

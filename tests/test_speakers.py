@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import gazecast
-from gazecast.cues.speaking import Odds, speaking
+from gazecast.active_speaker.probability import Odds, speaking
 from gazecast.reports.speakers import as_rttm
-from gazecast.staging.sounds import music
+from gazecast.synthetic.sounds import music
 
 SECONDS = 5
 A, B, C = (made.voice(SECONDS, seed) for seed in (1, 2, 3))

@@ -5,10 +5,10 @@ import pytest
 import studies
 
 import gazecast
+from gazecast.analysis.agreement import agreement
+from gazecast.analysis.attributes import attributes
+from gazecast.analysis.permutation import Regrouping
 from gazecast.evaluation import metrics
-from gazecast.evaluation.agreement import agreement
-from gazecast.evaluation.attributes import attributes
-from gazecast.evaluation.groups import Regrouping
 
 
 @pytest.mark.parametrize(("spherical", "same_people"), [(True, False), (False, True)])

@@ -15,7 +15,7 @@ from safetensors.numpy import load_file
 
 import gazecast
 from gazecast.geometry import peak
-from gazecast.models.default.weights import Fitted
+from gazecast.models.default.weights import read_weights
 from gazecast.training.config import RECIPES, read_config
 
 
@@ -109,8 +109,11 @@ def test_fine_tuning_the_sound_on_staged_scenes_leaves_the_picture_alone(tmp_pat
 
 def test_refitting_the_cues_learns_what_sound_does_in_a_study(tmp_path, study):
     trained = gazecast.train("cues", tmp_path, data=study)["cues"]
-    before, after = Fitted.read().settings, Fitted.load(trained).settings
-    assert after["sphere video"].sound > before["sphere video"].sound and after["plane video"] == before["plane video"]
+    before, after = read_weights(), read_weights(trained)
+    assert (
+        after["sphere video"]["direction"].gain > before["sphere video"]["direction"].gain
+        and after["plane video"] == before["plane video"]
+    )
     scores = gazecast.benchmark(study, ["default", trained])["ig"]
     assert scores[1] > scores[0]
 

@@ -2,8 +2,6 @@
 
 import os
 
-DEVICES = ("cpu", "auto", "cuda", "coreml", "directml")
-
 
 def usable_cores() -> int:
     """Those of this process, or its share as one worker among several."""

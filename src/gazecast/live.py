@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gazecast.active_speaker.detector import SpeakerDetector
 from gazecast.errors import UsageError, one_of
 from gazecast.geometry import Array, Image, Map
 from gazecast.media import Frame, Layout, Picture, Sound
-from gazecast.media.playback import SoundFeed
-from gazecast.media.sound import Resampler, sound_frame
-from gazecast.models.default.evidence import Observer, Watcher
+from gazecast.media.audio.feed import SoundFeed
+from gazecast.media.audio.track import Resampler, sound_frame
 from gazecast.models.default.fusion import Fusion
-from gazecast.models.default.weights import Fitted
+from gazecast.models.default.weights import read_weights, setting_of
+from gazecast.perception.features import MotionAndSoundStage, PictureStage
 from gazecast.saliency.estimates import Interpolator
 
 _RATES_HZ = (4_000, 768_000)
@@ -24,6 +25,15 @@ class Speaker(NamedTuple):
     track: int
     box: tuple[float, ...]  # x0, y0, x1, y1 in pixels
     speaking: float  # a probability
+
+
+class _Pipeline(NamedTuple):
+    layout: Layout
+    picture_stage: PictureStage
+    feed: SoundFeed
+    second_stage: MotionAndSoundStage
+    detector: SpeakerDetector
+    fusion: Fusion
 
 
 class Live:
@@ -41,7 +51,7 @@ class Live:
             raise UsageError('Ambisonics needs a sphere to point at. Pass projection="360" or audio="mono".')
         self._resampler, self._interpolator = Resampler(), Interpolator()
         self._blocks: deque[Sound] = deque()
-        self._parts: tuple[Layout, Watcher, Observer, SoundFeed, Fusion] | None = None
+        self._pipeline: _Pipeline | None = None
         self._time = -np.inf
         self.speakers: list[Speaker] = []  # at the latest computed map
 
@@ -66,25 +76,29 @@ class Live:
         if not (isfinite(time) and time > self._time):
             raise UsageError(f"Frame times must rise, but {time} follows {self._time}.")
         self._time = time
-        layout, watcher, observer, feed, fusion = self._parts = self._parts or self._start(image)
-        glance = watcher.glance(Frame(time, Picture.from_rgb(image, layout)))
-        feed.advance(time)
-        if evidence := observer.see(glance):
+        pipeline = self._pipeline = self._pipeline or self._start(image)
+        features = pipeline.picture_stage.process(Frame(time, Picture.from_rgb(image, pipeline.layout)))
+        pipeline.feed.advance(time)
+        features = pipeline.second_stage.process(features)
+        faces = pipeline.detector.process(features)
+        if faces is not None:
+            pixels = np.tile(image.shape[1::-1], 2)
             self.speakers = [
-                Speaker(track, tuple((face.box * np.tile(image.shape[1::-1], 2)).tolist()), chance)
-                for (track, face, _), chance in zip(evidence.people, evidence.speaking(fusion.odds), strict=True)
+                Speaker(each.track, tuple((each.face.box * pixels).tolist()), each.speaking) for each in faces
             ]
-        return self._interpolator.push(fusion.estimate(time, evidence))
+        return self._interpolator.push(pipeline.fusion.estimate(features, faces))
 
     def flush(self) -> list[tuple[float, Map]]:
         """The maps of the frames that still wait."""
         return self._interpolator.flush()
 
-    def _start(self, image: Image) -> tuple[Layout, Watcher, Observer, SoundFeed, Fusion]:
+    def _start(self, image: Image) -> _Pipeline:
         layout = Layout(image.shape[:2], projection=self._projection)
-        observer = Observer(layout.surface)
-        feed = SoundFeed(lambda: self._blocks.popleft() if self._blocks else None, observer.hear)
-        return layout, Watcher(layout.surface), observer, feed, Fusion.of(layout, Fitted.read())
+        surface = layout.surface
+        second_stage = MotionAndSoundStage(surface)
+        feed = SoundFeed(lambda: self._blocks.popleft() if self._blocks else None, second_stage.hear)
+        fusion = Fusion(surface, read_weights()[setting_of(surface, still=False)], layout.coverage(surface.map_shape))
+        return _Pipeline(layout, PictureStage(surface), feed, second_stage, SpeakerDetector(surface), fusion)
 
 
 def _as_floats(samples: Array) -> Array:

@@ -3,64 +3,185 @@
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from gazecast import __version__, models
 from gazecast.errors import InputError, UsageError
 from gazecast.files import StrPath
 from gazecast.geometry import Map
 from gazecast.media import Clip, open_clip
+from gazecast.options import ReadOptions
 from gazecast.progress import Progress, tracked
-from gazecast.saliency import Estimate, Saliency, interpolate
+from gazecast.saliency import Saliency, interpolate
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def predict(
     source: StrPath | Clip,
     model: StrPath | models.Model = "default",
-    audio: str = "auto",
-    projection: str = "auto",
     *,
-    stereo: str = "auto",
-    sound: StrPath | None = None,
-    fps: float | None = None,
-    device: str = "cpu",
     progress: Progress | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Saliency:
-    """Where people will look in a video, a still or a folder of numbered frames.
+    """Predict where people will look.
 
-    The options that describe the input are those of `open_clip`, whose result can be passed instead of a path.
+    Parameters
+    ----------
+    source
+        A video, a still, a folder of numbered frames, or a clip from `open_clip`.
+    model
+        A name from ``gazecast models``, a model's file, or a model object.
+    progress
+        Called now and then with the share of the work that is done.
+    **options
+        How to read the input; see `ReadOptions`.
+
+    Returns
+    -------
+    Saliency
+        A density of gaze for every frame.
+
+    Raises
+    ------
+    InputError
+        If the input is missing, damaged or of a kind that cannot be read.
+    UsageError
+        If an argument has a value that it cannot take.
+
+    Examples
+    --------
+    >>> result = gazecast.predict("talk.mp4", audio="mute")
+    >>> density = result.at(0.5)
     """
-    clip = as_clip(source, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device)
-    estimates = tracked(_estimates(clip, model), clip, progress)
+    clip = open_clip(source, **options)
+    estimates = tracked(models.create(model).estimates(clip), clip, progress)
     return Saliency.collect(estimates, clip.surface, provenance(clip, model), clip.sources)
 
 
 def stream(
-    source: StrPath | Clip,
-    model: StrPath | models.Model = "default",
-    audio: str = "auto",
-    projection: str = "auto",
-    *,
-    stereo: str = "auto",
-    sound: StrPath | None = None,
-    fps: float | None = None,
-    device: str = "cpu",
+    source: StrPath | Clip, model: StrPath | models.Model = "default", **options: Unpack[ReadOptions]
 ) -> Iterator[tuple[float, Map]]:
-    """The maps of `predict` with their times, one frame after another, in constant memory."""
-    clip = as_clip(source, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device)
-    return interpolate(_estimates(clip, model))
+    """Give the maps of `predict` one frame after another, in constant memory.
+
+    Parameters
+    ----------
+    source
+        A video, a still, a folder of numbered frames, or a clip from `open_clip`.
+    model
+        A name from ``gazecast models``, a model's file, or a model object.
+    **options
+        How to read the input; see `ReadOptions`.
+
+    Returns
+    -------
+    Iterator
+        For each frame, its time in seconds and its density as a float32 array (height, width).
+
+    Raises
+    ------
+    InputError
+        If the input is missing, damaged or of a kind that cannot be read.
+    UsageError
+        If an argument has a value that it cannot take.
+
+    Examples
+    --------
+    >>> for time, density in gazecast.stream("talk.mp4"):
+    ...     print(time, density.max())
+    """
+    return interpolate(models.create(model).estimates(open_clip(source, **options)))
 
 
-def sound_map(source: StrPath | Clip, audio: str = "auto", projection: str = "auto") -> Saliency:
-    """Where ambisonic sound comes from, twelve times a second. The file needs no picture."""
+def sound_map(source: StrPath | Clip, **options: Unpack[ReadOptions]) -> Saliency:
+    """Find where ambisonic sound comes from, twelve times a second.
+
+    Parameters
+    ----------
+    source
+        A 360 video, a sound file, or a clip from `open_clip`.
+    **options
+        How to read the input; see `ReadOptions`.
+
+    Returns
+    -------
+    Saliency
+        Densities on the sphere, which are uniform for silence and for diffuse sound.
+
+    Raises
+    ------
+    InputError
+        If the input cannot be read, or its sound has no direction.
+
+    Examples
+    --------
+    >>> heard_from = gazecast.sound_map("room.mp4").at(0.5)
+    """
     from gazecast.models.sound_direction import direction_estimates
 
-    clip = as_clip(source, audio=audio, projection=projection)
+    clip = open_clip(source, **options)
     return Saliency.collect(direction_estimates(clip), clip.surface, provenance(clip, "sound direction"), clip.sources)
 
 
-def as_clip(source: StrPath | Clip, **options: Any) -> Clip:
-    return source if isinstance(source, Clip) else open_clip(source, **options)
+def speakers(
+    source: StrPath | Clip, *, progress: Progress | None = None, **options: Unpack[ReadOptions]
+) -> "pd.DataFrame":
+    """Find the faces, and who is talking.
+
+    Parameters
+    ----------
+    source
+        A video, a still, a folder of numbered frames, or a clip from `open_clip`.
+    progress
+        Called now and then with the share of the work that is done.
+    **options
+        How to read the input; see `ReadOptions`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each face in each frame, with the columns time_s, track, x0, y0, x1, y1 and speaking, a probability.
+        A track is one face within one shot. Boxes are in pixels of the upright picture: one eye, and equirectangular
+        for 360, where a box on the seam reaches past the left or right edge.
+
+    Raises
+    ------
+    InputError
+        If the input is missing, damaged or of a kind that cannot be read.
+    UsageError
+        If an argument has a value that it cannot take.
+
+    Examples
+    --------
+    >>> table = gazecast.speakers("talk.mp4")
+    >>> talking = table[table["speaking"] > 0.5]
+    """
+    from gazecast.active_speaker.detector import analyse
+    from gazecast.active_speaker.table import SpeakerTable
+
+    clip = open_clip(source, **options)
+    table = SpeakerTable(clip.layout)
+    timed_faces = ((features.time, faces) for features, faces in analyse(clip))
+    for time, faces in tracked(timed_faces, clip, progress):
+        table.add(time, faces)
+    return table.table()
+
+
+def predict_with_speakers(
+    clip: Clip, model: StrPath | models.Model = "default", progress: Progress | None = None
+) -> "tuple[Saliency, pd.DataFrame]":
+    """What `predict` and `speakers` give. The default model makes both from one pass over the clip."""
+    from gazecast.active_speaker.detector import analyse
+    from gazecast.active_speaker.table import SpeakerTable
+    from gazecast.models.default import DefaultModel
+
+    created = models.create(model)
+    if not isinstance(created, DefaultModel):
+        return predict(clip, model, progress=progress), speakers(clip, progress=progress)
+    table = SpeakerTable(clip.layout)
+    estimates = tracked(created.fuse(clip, table.recorded(analyse(clip, created.weights))), clip, progress)
+    return Saliency.collect(estimates, clip.surface, provenance(clip, model), clip.sources), table.table()
 
 
 def check_match(clip: Clip, result: Saliency) -> None:
@@ -82,7 +203,3 @@ def provenance(clip: Clip, model: StrPath | models.Model) -> dict[str, Any]:
     name = Path(model).name if isinstance(model, str | PathLike) else type(model).__name__
     found = {name: finding.value for name, finding in clip.findings().items()}
     return {"gazecast": __version__, "model": name, "source": clip.path.name, "sound": "none", **found}
-
-
-def _estimates(clip: Clip, model: StrPath | models.Model) -> Iterator[Estimate]:
-    return models.create(model).estimates(clip)

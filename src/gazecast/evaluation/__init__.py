@@ -1,1 +1,1 @@
-"""Metrics, benchmarks and the analysis of studies."""
+"""Metrics and benchmarks."""

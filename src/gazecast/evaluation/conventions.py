@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from gazecast.datasets.dataset import Stimulus
 from gazecast.errors import one_of
 from gazecast.evaluation import metrics, mit
-from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Map, Plane, Points, Shape, Sphere, Surface
 
 ON_DENSITY = ("cc", "sim", "kld")

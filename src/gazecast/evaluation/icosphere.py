@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
+from gazecast.datasets.dataset import Dataset, Stimulus
 from gazecast.errors import InputError
-from gazecast.gaze.dataset import Dataset, Stimulus
 from gazecast.geometry import Array, Map, Sphere, grid
 from gazecast.pickles import numbers_of, read_pickle
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
+from gazecast.datasets.dataset import Stimulus
 from gazecast.errors import InputError, WorkerError
 from gazecast.evaluation.conventions import METRICS
 from gazecast.evaluation.scoring import COUNTS, Scorer, Scores
 from gazecast.evaluation.sources import Source
 from gazecast.files import atomic
-from gazecast.gaze.dataset import Stimulus
 from gazecast.progress import Reporter
 from gazecast.workers import Workers
 

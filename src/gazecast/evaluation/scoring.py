@@ -9,10 +9,10 @@ from zlib import crc32
 
 import numpy as np
 
+from gazecast.datasets.dataset import Dataset, Stimulus
+from gazecast.datasets.ground_truth import Moment
 from gazecast.errors import InputError, UsageError
 from gazecast.evaluation.conventions import METRICS, ON_DENSITY, ON_FIXATIONS, Convention
-from gazecast.gaze.dataset import Dataset, Stimulus
-from gazecast.gaze.truth import Moment
 from gazecast.geometry import Map, Points, Shape
 
 COUNTS = ("frames", "frames_without_gaze", "frames_without_map", "constant_maps")

@@ -10,14 +10,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from gazecast import models
+from gazecast.datasets.dataset import Dataset, Stimulus, stem_of
 from gazecast.errors import InputError
 from gazecast.evaluation.icosphere import SUFFIX, VertexMaps
 from gazecast.evaluation.scoring import MapAt
 from gazecast.files import StrPath, stamp
-from gazecast.gaze.dataset import Dataset, Stimulus, stem_of
 from gazecast.geometry import Array, Map
-from gazecast.media.folders import listing
-from gazecast.media.maps import MAP_SUFFIXES, numbered_maps, read_map
+from gazecast.media.video.folders import listing
+from gazecast.media.video.map_files import MAP_SUFFIXES, numbered_maps, read_map
 from gazecast.prediction import predict
 from gazecast.saliency import Saliency, load
 from gazecast.workers import Workers

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from gazecast.datasets.dataset import Dataset, Stimulus, audio_for, stem_of
+from gazecast.datasets.ground_truth import Fixations
+from gazecast.datasets.layouts import open_dataset, own
 from gazecast.errors import InputError, one_of
 from gazecast.evaluation.conventions import convention_called
 from gazecast.evaluation.runs import Run
@@ -14,9 +17,6 @@ from gazecast.evaluation.scoring import Scorer
 from gazecast.evaluation.sources import GivenSource, ModelSource, Source, StoredSource, source_of
 from gazecast.evaluation.summary import summarise
 from gazecast.files import StrPath, atomic, matches, protect
-from gazecast.gaze.dataset import Dataset, Stimulus, audio_for, stem_of
-from gazecast.gaze.layouts import open_dataset, own
-from gazecast.gaze.truth import Fixations
 from gazecast.models import is_named
 from gazecast.progress import Reporter
 from gazecast.saliency import Saliency

@@ -6,9 +6,9 @@ import numpy as np
 from gazecast.files import StrPath, atomic
 from gazecast.geometry import Direction, Image, Sphere, grid
 from gazecast.media import Layout, Sound
-from gazecast.media.writing import OUTPUT_RATE_HZ, write_video
-from gazecast.staging.pictures import Wall, portrait
-from gazecast.staging.sounds import babble
+from gazecast.media.encoding.writing import OUTPUT_RATE_HZ, write_video
+from gazecast.synthetic.pictures import Wall, portrait
+from gazecast.synthetic.sounds import babble
 
 SEATS_DEG = (100.0, 0.0, -100.0)
 TURN_S = 2.5

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from gazecast.delivery.bitrates import bits_per_second
-from gazecast.delivery.offsets import Offsets
+from gazecast.delivery.encoding.offsets import Offsets
 from gazecast.errors import UsageError, one_of
 from gazecast.files import StrPath, atomic, protect
 from gazecast.jobs.maps import Maps, Subject
 from gazecast.media import Clip
-from gazecast.media.transcoding import CONTAINERS, Encoding, check_container, transcode
+from gazecast.media.encoding.transcoding import CONTAINERS, Encoding, check_container, transcode
 from gazecast.progress import Reporter
 
 

@@ -7,13 +7,13 @@ from os import PathLike
 from os.path import commonpath
 from pathlib import Path
 
+from gazecast.datasets.assembly import Setup, assemble
+from gazecast.datasets.dataset import Dataset, Stimulus, stem_of
+from gazecast.datasets.layouts import open_dataset, own
 from gazecast.errors import InputError, UsageError
+from gazecast.eyetracking.logs import FRAME_RATES, Recording, read_log
+from gazecast.eyetracking.screen import USUAL_WIDTH_DEG
 from gazecast.files import StrPath, natural_order, protect
-from gazecast.gaze.assembly import Setup, assemble
-from gazecast.gaze.dataset import Dataset, Stimulus, stem_of
-from gazecast.gaze.layouts import open_dataset, own
-from gazecast.gaze.logs import FRAME_RATES, Recording, read_log
-from gazecast.gaze.screen import USUAL_WIDTH_DEG
 from gazecast.geometry import Plane
 from gazecast.jobs.inputs import OVERLAY_MARK
 from gazecast.progress import Reporter

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gazecast.errors import InputError, UsageError
 from gazecast.files import StrPath, matches
-from gazecast.media.folders import STILL_SUFFIXES, VIDEO_SUFFIXES, is_footage, listing
+from gazecast.media.video.folders import STILL_SUFFIXES, VIDEO_SUFFIXES, is_footage, listing
 
 OVERLAY_MARK, FRAMES_MARK = ".overlay", ".frames"
 

@@ -12,9 +12,9 @@ from typing import Any
 from gazecast.errors import GazecastError, InputError, OutputError
 from gazecast.files import stamp
 from gazecast.geometry import Shape
+from gazecast.jobs.chunks import joined
 from gazecast.jobs.inputs import FRAMES_MARK, OVERLAY_MARK, Input
 from gazecast.jobs.maps import REMEMBERED
-from gazecast.jobs.pieces import joined
 from gazecast.media import Clip, open_clip
 from gazecast.media.timing import Span
 from gazecast.prediction import predict, provenance

@@ -8,11 +8,11 @@ from pathlib import Path
 from gazecast import models
 from gazecast.errors import GazecastError, InputError, UsageError
 from gazecast.files import StrPath, protect
+from gazecast.jobs.chunks import predict_piece, spans
 from gazecast.jobs.inputs import Input, find_inputs
 from gazecast.jobs.outputs import Order, Outcome
-from gazecast.jobs.pieces import predict_piece, spans
-from gazecast.media.folders import STILL_SUFFIXES
 from gazecast.media.timing import Span
+from gazecast.media.video.folders import STILL_SUFFIXES
 from gazecast.progress import Recorder, Reporter
 from gazecast.workers import Workers, hire
 

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazecast.delivery.cameras import Camera, Crop, View, even
-from gazecast.delivery.paths import plan
-from gazecast.delivery.stereo import as_stereo
+from gazecast.delivery.reframing.cameras import Camera, Crop, View, even
+from gazecast.delivery.reframing.paths import plan
+from gazecast.delivery.reframing.stereo import as_stereo
 from gazecast.errors import UsageError, one_of
 from gazecast.files import StrPath, atomic, protect
 from gazecast.geometry import Image
 from gazecast.jobs.maps import Maps, Subject
 from gazecast.media import Clip, Layout
-from gazecast.media.playback import ahead
-from gazecast.media.writing import write_video
+from gazecast.media.encoding.writing import write_video
+from gazecast.prefetch import prefetch
 from gazecast.progress import Reporter, tracked
 from gazecast.sizes import pair
 from gazecast.tables import write_csv
@@ -66,7 +66,7 @@ def reframe(
             return time, camera.render(image, aims[max(0, int(np.searchsorted(times, time + 1e-4)) - 1)], shape)
 
         pictures = ((time, picture.rgb(detail)) for time, picture in clip.frames() if picture)
-        with atomic(out) as draft, closing(ahead(pictures, depth=3)) as ready:
+        with atomic(out) as draft, closing(prefetch(pictures, depth=3)) as ready:
             frames = (filmed(*each) for each in tracked(ready, clip, reporter.task(Path(out))))
             sound = (
                 as_stereo(clip.track, times, aims) if clip.track and clip.track.channels.is_ambisonic else clip.track

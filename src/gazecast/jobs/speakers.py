@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from gazecast.active_speaker.table import BOX
 from gazecast.files import StrPath, atomic, protect
-from gazecast.media import Clip
-from gazecast.prediction import as_clip
+from gazecast.media import Clip, open_clip
+from gazecast.prediction import speakers
 from gazecast.progress import Reporter
 from gazecast.reports.overlay import check_overlay_name
 from gazecast.reports.speakers import as_rttm, draw_speakers
 from gazecast.tables import write_csv
-from gazecast.talk import BOX, speakers
 
 
 def write_speakers(
@@ -23,7 +23,7 @@ def write_speakers(
     reporter: Reporter | None = None,
 ) -> pd.DataFrame:
     """Find the speakers, and write their table to `out` as CSV. `overlay` is an MP4 or, for a still, a PNG."""
-    clip, reporter = as_clip(source), reporter or Reporter()
+    clip, reporter = open_clip(source), reporter or Reporter()
     protect(clip.sources, *filter(None, (out, rttm, overlay)))
     if overlay:
         check_overlay_name(clip, overlay)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazecast.evaluation.attributes import ATTRIBUTES, attributes
-from gazecast.evaluation.study import Analysis
+from gazecast.analysis.attributes import ATTRIBUTES, attributes
+from gazecast.analysis.study import Analysis
+from gazecast.datasets.dataset import Dataset
+from gazecast.datasets.layouts import open_dataset
 from gazecast.files import StrPath, atomic
-from gazecast.gaze.dataset import Dataset
-from gazecast.gaze.layouts import open_dataset
 from gazecast.progress import Reporter
 from gazecast.tables import write_csv
 

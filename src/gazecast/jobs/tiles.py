@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gazecast.delivery.bitrates import bits_per_second
-from gazecast.delivery.tiles import tile_plan
+from gazecast.delivery.tiling.plan import tile_plan
 from gazecast.errors import InputError, UsageError
 from gazecast.files import StrPath, atomic, protect
 from gazecast.geometry import Surface

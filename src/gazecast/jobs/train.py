@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from gazecast.datasets.dataset import Stimulus
+from gazecast.datasets.layouts import open_dataset
 from gazecast.errors import InputError, UsageError, one_of
 from gazecast.extras import require
 from gazecast.files import StrPath, atomic, matches
-from gazecast.gaze.dataset import Stimulus
-from gazecast.gaze.layouts import open_dataset
 from gazecast.jobs.benchmark import benchmark, conditions_of
-from gazecast.models.default.weights import FILE
+from gazecast.models.default.weights import FILE, write_weights
 from gazecast.progress import Reporter
 from gazecast.tables import write_csv
 
@@ -79,7 +79,7 @@ def _train(run: "Run", root: Path, out: Path, start: Path | None, reporter: Repo
 
     folder, sets = out / run.name, [_stimuli(each, _located(each.path, run, root, out), root) for each in run.data]
     if run.model == "default":
-        refit([each for stimuli in sets for each in stimuli]).write(folder)
+        write_weights(refit([each for stimuli in sets for each in stimuli]), folder / FILE)
         return True
     described = run.model_dump_json(indent=2, exclude=_MAY_CHANGE)  # type: ignore[arg-type]
     if (folder / "last.ckpt").exists() and (folder / _SETTINGS).is_file():
@@ -114,7 +114,7 @@ def _files(root: Path, pattern: str) -> list[Path]:
 
 
 def _located(path: str, run: "Run", root: Path, out: Path) -> Path:
-    from gazecast.staging.tables import stage_tables
+    from gazecast.synthetic.round_tables import stage_tables
     from gazecast.training.config import STAGED
 
     if path != STAGED:

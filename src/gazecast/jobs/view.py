@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from gazecast.datasets.dataset import Dataset
+from gazecast.datasets.layouts import open_dataset
 from gazecast.errors import InputError, UsageError, one_of
 from gazecast.files import StrPath, atomic, protect
-from gazecast.gaze.dataset import Dataset
-from gazecast.gaze.layouts import open_dataset
 from gazecast.jobs.maps import Maps, Subject
 from gazecast.media import Clip
-from gazecast.prediction import sound_map
+from gazecast.prediction import sound_map, speakers
 from gazecast.progress import Reporter
 from gazecast.reports.viewer import write_viewer
 from gazecast.saliency import Saliency
-from gazecast.talk import speakers
 
 LONGEST_S = 3600
 

@@ -1,21 +1,22 @@
 """A video, a still or a folder of frames, with its sound, in one convention."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from gazecast.errors import InputError
 from gazecast.geometry import Array, Sphere, Surface
-from gazecast.media.container import damaged, is_indexed, open_container, picture_stream
-from gazecast.media.decoding import decode, stated_times
+from gazecast.media.audio.track import Sound, SoundTrack
+from gazecast.media.containers.demuxing import damaged, is_indexed, open_container, picture_stream
 from gazecast.media.finding import Finding
-from gazecast.media.folders import read_still
-from gazecast.media.layout import Layout
-from gazecast.media.picture import Frame, Picture
-from gazecast.media.sound import Sound, SoundTrack
+from gazecast.media.spherical.layout import Layout
 from gazecast.media.timing import ALWAYS, Span, Ticker
+from gazecast.media.video.decoding import decode, stated_times
+from gazecast.media.video.folders import read_still
+from gazecast.media.video.picture import Frame, Picture
+from gazecast.options import ReadOptions, completed
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,13 @@ class Clip:
     start_s: float
     duration_s: float  # as the file states it; 0 if it does not
     files: tuple[tuple[float, Path], ...] = ()  # of a folder of frames, with their times
-    device: str = "cpu"  # which decodes it and runs the networks
+    options: ReadOptions = field(default_factory=lambda: completed({}), hash=False)  # those it was opened with
     span: Span = ALWAYS  # the part that is read
+
+    @property
+    def device(self) -> str:
+        """What decodes the clip and runs the networks on it."""
+        return self.options["device"]
 
     @property
     def layout(self) -> Layout:

@@ -3,34 +3,32 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
-from math import isfinite
 from pathlib import Path
+from typing import Unpack
 
 import av
 import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from gazecast.devices import DEVICES
-from gazecast.errors import InputError, UsageError, one_of
+from gazecast.errors import InputError
 from gazecast.files import StrPath
-from gazecast.media import cubes
-from gazecast.media.boxes import Track, read_tracks
-from gazecast.media.channels import AMBISONIC_FORMS
+from gazecast.media.audio.ambisonics import Candidate
+from gazecast.media.audio.channels import AMBISONIC_FORMS
 from gazecast.media.clip import Clip
-from gazecast.media.container import MAX_SIDE, is_still, open_container, picture_stream, span_of
-from gazecast.media.decoding import first_frame, frame_period
+from gazecast.media.containers.demuxing import MAX_SIDE, is_still, open_container, picture_stream, span_of
+from gazecast.media.containers.mp4_boxes import Track, read_tracks
+from gazecast.media.containers.truncation import check_whole
 from gazecast.media.finding import Finding
-from gazecast.media.folders import SOUND_SUFFIXES, files_in, numbered_frames, read_still
-from gazecast.media.layout import EYES, FRONT_HALF, LEVEL, PROJECTIONS, WHOLE_SPHERE, Layout
-from gazecast.media.picture import Picture
-from gazecast.media.projection import guess_layout, stereo_packing
-from gazecast.media.soundfield import AUDIO_CHOICES, Candidate
-from gazecast.media.spherical import FISHEYE, MESH, plain_layout, tagged_layout
-from gazecast.media.wholeness import check_whole
+from gazecast.media.spherical import cubemap
+from gazecast.media.spherical.detection import guess_layout, stereo_packing
+from gazecast.media.spherical.layout import FRONT_HALF, LEVEL, WHOLE_SPHERE, Layout
+from gazecast.media.spherical.metadata import FISHEYE, MESH, plain_layout, tagged_layout
+from gazecast.media.video.decoding import first_frame, frame_period
+from gazecast.media.video.folders import SOUND_SUFFIXES, files_in, numbered_frames, read_still
+from gazecast.media.video.picture import Picture
+from gazecast.options import ReadOptions, completed
 
-PROJECTION_CHOICES = ("auto", *PROJECTIONS, "360", "180")
-STEREO_CHOICES = ("auto", *EYES)
 _UNREADABLE = {
     MESH: "has a mesh projection, and must first be exported as equirectangular",
     FISHEYE: "is unstitched fisheye, and must first be stitched with the camera's software",
@@ -40,35 +38,47 @@ _PIXELS_PER_LOOK = 40 * 1280 * 720  # that may be decoded on the way from a key 
 _LATER_LOOKS = (0.15, 0.5, 0.8)  # shares of the length; many videos open on black or on a title
 
 
-def open_clip(
-    path: StrPath,
-    *,
-    audio: str = "auto",
-    projection: str = "auto",
-    stereo: str = "auto",
-    sound: StrPath | None = None,
-    fps: float | None = None,
-    device: str = "cpu",
-) -> Clip:
-    """Open a video, a still, a folder of numbered frames or a sound file.
+def open_clip(path: StrPath | Clip, **options: Unpack[ReadOptions]) -> Clip:
+    """Find out what an input is: a video, a still, a folder of numbered frames or a sound file.
 
-    audio: "auto", "mute", "mono", or what the channels are: "ambix", "fuma", "n3d", "youtube", "tbe", "speakers".
-    projection: "auto", "flat", "equirectangular" (or "360"), "180", "cubemap", "c3x2" or "eac".
-    stereo: "auto", "mono", "top-bottom" or "left-right".
-    sound: a file to hear instead of the input's own sound. The two start together.
-    fps: the rate of a folder of frames.
-    device: "cpu", "cuda", "coreml", "directml", or "auto" for the networks on the best of them.
+    Parameters
+    ----------
+    path
+        The file or folder. A clip is opened again if `options` differ from those that it was opened with.
+    **options
+        How to read it; see `ReadOptions`.
+
+    Returns
+    -------
+    Clip
+        What was found. Printing it gives the report of ``gazecast info``.
+
+    Raises
+    ------
+    InputError
+        If the input is missing, damaged or of a kind that cannot be read.
+    UsageError
+        If an option has a value that it cannot take.
+
+    Examples
+    --------
+    >>> clip = gazecast.open_clip("room.mp4", projection="360")
+    >>> result = gazecast.predict(clip)
     """
-    audio = one_of(audio, AUDIO_CHOICES, "audio setting")
-    view = one_of(projection, PROJECTION_CHOICES, "projection"), one_of(stereo, STEREO_CHOICES, "stereo packing")
-    if fps is not None and not (isfinite(fps) and fps > 0):
-        raise UsageError(f"The frame rate must be above 0, not {fps}.")
-    source, device = Path(path), one_of(device, DEVICES, "device")
+    if not isinstance(path, Clip):
+        return _open(Path(path), completed(options))
+    wanted = completed({**path.options, **options})
+    return path if wanted == path.options else replace(_open(path.path, wanted), span=path.span)
+
+
+def _open(source: Path, options: ReadOptions) -> Clip:
+    audio, sound, fps = options["audio"], options["sound"], options["fps"]
+    view = options["projection"], options["stereo"]
     if source.is_dir():
         clip, heard = _open_folder(source, Path(sound) if sound else None, fps, audio, view)
     else:
         clip, heard = _open_file(source, Path(sound) if sound else None, audio, view)
-    clip = replace(clip, device=device)
+    clip = replace(clip, options=options)
     if clip.picture and (name := clip.layout.projection) in _UNREADABLE:
         raise InputError(f"{source} {_UNREADABLE[name]} ({clip.picture.reason}). If that is wrong, pass --projection.")
     if heard is None or audio == "mute":
@@ -187,7 +197,7 @@ def _layout(
         found = Finding(replace(layout, projection=name, bounds=bounds), "as asked")
     elif tagged and tagged.projection == MESH:  # which is how YouTube tags its cubemaps
         found = guess_layout(plain, pictures, sounds_spherical=False)
-        found = found if found.value.projection in cubes.FACES else Finding(tagged, "spherical metadata")
+        found = found if found.value.projection in cubemap.FACES else Finding(tagged, "spherical metadata")
     elif tagged and tagged.projection != "flat":
         found = Finding(tagged, "spherical metadata")
     else:

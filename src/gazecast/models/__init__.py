@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from gazecast.saliency import Estimate
 
 _BY_NAME = {entry.name: entry for entry in ENTRIES}
-_TRAINED = {".safetensors": "omniavs.OmniAVSModel", ".json": "default.refitted"}
+_TRAINED = {".safetensors": "omniavs.OmniAVSModel", ".json": "default.DefaultModel"}
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 
 
@@ -52,7 +52,7 @@ def portable(model: StrPath) -> str:
 
 def version_of(model: str) -> str:
     """Text that changes when the model's maps may have."""
-    from gazecast.cues.runtime import WEIGHTS
+    from gazecast.perception.runtime import WEIGHTS
 
     network = model.strip().lower() == "omniavs"
     shipped = [path for path in sorted(WEIGHTS.iterdir()) if (path.stem == "omniavs") == network]

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from gazecast.cues.prior import log_prior
-from gazecast.cues.spectra import Spectrometer
 from gazecast.geometry import Map, Sphere, Surface, grid
+from gazecast.geometry.prior import log_prior
 from gazecast.media import Clip, Ticker
-from gazecast.media.playback import SoundFeed
+from gazecast.media.audio.feed import SoundFeed
 from gazecast.models.classical.sight import Sight, as_density
-from gazecast.models.default.evidence import LOOK_HZ
+from gazecast.perception.features import MAP_RATE_HZ
+from gazecast.perception.spectra import Spectrometer
 from gazecast.saliency import Estimate
 
 # A standard deviation of about a fifth of a picture's sides, and of 16 degrees of latitude.
@@ -38,7 +38,7 @@ class SoundEnergy:
     """The energy that a cardioid microphone hears towards each direction. Without ambisonics the map is uniform."""
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
-        spectrometer, ticker, surface = Spectrometer(), Ticker(LOOK_HZ), clip.surface
+        spectrometer, ticker, surface = Spectrometer(), Ticker(MAP_RATE_HZ), clip.surface
         blocks = clip.blocks() if clip.track and clip.track.has_direction else iter(())
         feed = SoundFeed(partial(next, blocks, None), spectrometer.push)
         beams = np.insert(Sphere.vectors(grid(surface.map_shape))[..., [1, 2, 0]], 0, 1, axis=-1).astype(np.float32)
@@ -46,7 +46,7 @@ class SoundEnergy:
             if not ticker.due(time):
                 yield Estimate(time)
                 continue
-            feed.advance(until := time + 0.5 / LOOK_HZ)
+            feed.advance(until := time + 0.5 / MAP_RATE_HZ)
             spectra = spectrometer.take(until)
             channels = spectra.values.reshape(4, -1) if spectra else np.zeros((4, 1), np.float32)
             covariance = (channels @ channels.conj().T).real

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gazecast.cues.cuts import CutDetector
-from gazecast.cues.runtime import WEIGHTS
 from gazecast.extras import require
 from gazecast.files import stamp
 from gazecast.media import Clip, Ticker
-from gazecast.media.playback import RecentSound, ahead
+from gazecast.media.audio.feed import RecentSound
+from gazecast.perception.runtime import WEIGHTS
+from gazecast.perception.shots import CutDetector
+from gazecast.prefetch import prefetch
 from gazecast.saliency import Estimate
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class OmniAVSModel:
         ring: deque[tuple[float, Any]] = deque(maxlen=a.frames * a.step // a.stride + 1)
         ticker, cuts, sound = Ticker(a.rate_hz), CutDetector(), RecentSound(clip.blocks(), SOUND_S)
         shown = clip.layout.coverage(surface.map_shape) + np.float32(1e-4)
-        with closing(ahead(clip.frames(a.rate_hz), depth=4)) as frames:
+        with closing(prefetch(clip.frames(a.rate_hz), depth=4)) as frames:
             for time, picture in frames:
                 cut = picture is not None and cuts.is_cut(time, picture.grey)
                 if picture is None or not (ticker.due(time) or cut):

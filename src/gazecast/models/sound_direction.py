@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count
 
-from gazecast.cues.direction import SoundDirection
-from gazecast.cues.spectra import Spectrometer
 from gazecast.errors import InputError
 from gazecast.geometry import Sphere
 from gazecast.media import Clip
-from gazecast.media.playback import SoundFeed
+from gazecast.media.audio.feed import SoundFeed
+from gazecast.perception.sound_direction import SoundDirection
+from gazecast.perception.spectra import Spectrometer
 from gazecast.saliency import Estimate
 
 _RATE_HZ = 12

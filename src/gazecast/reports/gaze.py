@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from gazecast.datasets.dataset import Stimulus
 from gazecast.evaluation.conventions import CONVENTIONS
-from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Image
 from gazecast.progress import Progress
 from gazecast.reports.heat import paint

@@ -9,10 +9,10 @@ import numpy as np
 from gazecast.errors import UsageError
 from gazecast.files import StrPath, atomic
 from gazecast.geometry import Image
-from gazecast.media import Clip, Layout
-from gazecast.media.playback import ahead
-from gazecast.media.writing import write_video
-from gazecast.prediction import as_clip, check_match
+from gazecast.media import Clip, Layout, open_clip
+from gazecast.media.encoding.writing import write_video
+from gazecast.prediction import check_match
+from gazecast.prefetch import prefetch
 from gazecast.progress import Progress, tracked
 from gazecast.reports.heat import paint, render_shape
 from gazecast.saliency import Saliency
@@ -29,7 +29,7 @@ def check_overlay_name(clip: Clip, path: StrPath) -> None:
 
 def write_overlay(source: StrPath | Clip, result: Saliency, path: StrPath, *, progress: Progress | None = None) -> None:
     """Draw the maps over their source: an MP4 with its sound or, for a still, a PNG."""
-    clip = as_clip(source)
+    clip = open_clip(source)
     check_match(clip, result)
     draw_heat(clip, result, path, progress)
 
@@ -50,7 +50,7 @@ def draw_over(clip: Clip, draw: Callable[[float, Image], Image], path: StrPath, 
     check_overlay_name(clip, path)
     shape = render_shape(clip.layout.shape)
     shown = ((time, picture.shown(shape)) for time, picture in clip.frames() if picture)
-    frames = ((time, draw(time, image)) for time, image in tracked(ahead(shown, depth=3), clip, progress))
+    frames = ((time, draw(time, image)) for time, image in tracked(prefetch(shown, depth=3), clip, progress))
     with atomic(path, inputs=clip.sources) as draft:
         if clip.fps is None:
             draft.write_bytes(cv2.imencode(".png", next(frames)[1][..., ::-1])[1].tobytes())

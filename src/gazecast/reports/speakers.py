@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from gazecast.active_speaker.detector import TALKING
+from gazecast.active_speaker.table import BOX, turns
 from gazecast.files import StrPath
 from gazecast.geometry import Image
 from gazecast.media import Clip
 from gazecast.progress import Progress
 from gazecast.reports.overlay import draw_over, marked
-from gazecast.talk import BOX, TALKING, turns
 
 _INK = (0, 0, 0, 255)
 _COLOURS = {True: (70, 240, 110, 255), False: (235, 235, 235, 255)}

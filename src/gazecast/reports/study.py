@@ -12,9 +12,9 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gazecast.evaluation.attributes import ATTRIBUTES
-from gazecast.evaluation.study import ALL, Analysis
-from gazecast.gaze.dataset import Stimulus
+from gazecast.analysis.attributes import ATTRIBUTES
+from gazecast.analysis.study import ALL, Analysis
+from gazecast.datasets.dataset import Stimulus
 from gazecast.geometry import Plane
 from gazecast.prediction import sound_map
 from gazecast.reports.figures import save_figure

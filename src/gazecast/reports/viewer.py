@@ -11,16 +11,17 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from gazecast.delivery.stereo import as_stereo
-from gazecast.gaze.truth import Fixations
+from gazecast.active_speaker.detector import TALKING
+from gazecast.active_speaker.table import BOX, turns
+from gazecast.datasets.ground_truth import Fixations
+from gazecast.delivery.reframing.stereo import as_stereo
 from gazecast.media import Clip, Layout
-from gazecast.media.playback import ahead
-from gazecast.media.writing import write_video
+from gazecast.media.encoding.writing import write_video
+from gazecast.prefetch import prefetch
 from gazecast.progress import Progress, tracked
 from gazecast.reports.heat import levels, render_shape, tables
 from gazecast.reports.pages import template
 from gazecast.saliency import Saliency
-from gazecast.talk import BOX, TALKING, turns
 
 _PART_BYTES = 3 << 20  # browsers limit the length of a string
 _MAP_PIXELS = 128 * 64
@@ -72,7 +73,7 @@ def _write_media(path: Path, clip: Clip, progress: Progress) -> None:
     """The surface itself, so that the page need not know how the file stores it."""
     height = clip.layout.picture_shape[0]
     shape = render_shape((height, round(height * clip.surface.aspect)), 1920 if clip.surface.wraps else 1280)
-    frames = ahead(((time, picture.rgb(shape)) for time, picture in clip.frames() if picture), depth=3)
+    frames = prefetch(((time, picture.rgb(shape)) for time, picture in clip.frames() if picture), depth=3)
     if clip.fps is None:
         path.write_bytes(cv2.imencode(".jpg", next(frames)[1][..., ::-1])[1].tobytes())
         return

@@ -4,21 +4,23 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 from scipy.optimize import minimize
 
-from gazecast.cues.runtime import WEIGHTS
-from gazecast.cues.speaking import Odds
+from gazecast.active_speaker.detector import analyse
+from gazecast.datasets.dataset import Stimulus
 from gazecast.errors import InputError
-from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Array, Map, Surface
-from gazecast.models.default.evidence import Evidence, gather
-from gazecast.models.default.fusion import Fusion
-from gazecast.models.default.weights import Fitted, Weights, setting_of
+from gazecast.models.default.cue import Evidence
+from gazecast.models.default.fusion import Fusion, evidence_of
+from gazecast.models.default.weights import Weights, read_weights, setting_of
+from gazecast.perception.runtime import WEIGHTS
 
 _SETTLING_S = 0.5  # viewers start on a fixation mark
 _FEWEST_FIXATIONS = 8
+_LOG_FACTORS = (-4.0, 3.0)
 _PULL = 0.004  # towards the starting weights, in nats per squared log ratio: a few clips cannot settle every weight
 
 
@@ -28,20 +30,21 @@ class Example:
     evidence: list[Evidence]
     gaze: dict[int, Map]  # by index of the evidence: each pixel's share of the gaze
 
-    def maps(self, weights: Weights, odds: Odds) -> list[Map]:
-        fusion = Fusion(self.surface, weights, odds)
+    def maps(self, weights: Weights) -> list[Map]:
+        fusion = Fusion(self.surface, weights)
         return [fusion.step(evidence) for evidence in self.evidence]
 
-    def gain(self, weights: Weights, odds: Odds) -> float:
+    def gain(self, weights: Weights) -> float:
         """Mean log likelihood of the gaze over that of a uniform map, in nats."""
-        maps = self.maps(weights, odds)
+        maps = self.maps(weights)
         return float(
             np.mean([np.sum(shares * np.log(maps[index]), dtype=float) for index, shares in self.gaze.items()])
         )
 
 
 def example_of(stimulus: Stimulus, weights_folder: Path, audio: str = "auto") -> Example:
-    surface, evidence = stimulus.surface, gather(stimulus.open(audio), weights_folder)
+    surface, frames = stimulus.surface, analyse(stimulus.open(audio), weights_folder)
+    evidence = [found for features, faces in frames if (found := evidence_of(surface, features, faces))]
     known, gaze = np.array([found.time for found in evidence]), {}
     times = stimulus.gaze.times(None)
     if times is None:
@@ -56,33 +59,45 @@ def example_of(stimulus: Stimulus, weights_folder: Path, audio: str = "auto") ->
     return Example(surface, evidence, gaze)
 
 
-def refit(stimuli: Sequence[tuple[Stimulus, str]]) -> Fitted:
+def refit(stimuli: Sequence[tuple[Stimulus, str]]) -> dict[str, Weights]:
     """The shipped weights, refitted for each kind of media in a study. Each comes with what was heard of it."""
-    fitted, examples = Fitted.read(), defaultdict(list)
+    settings, examples = read_weights(), defaultdict(list)
     for stimulus, audio in stimuli:
         if (example := example_of(stimulus, WEIGHTS, audio)).gaze:
             examples[setting_of(stimulus.surface, still=stimulus.clip.kind == "still")].append(example)
     if not examples:
         raise InputError(f"No moment of the study has {_FEWEST_FIXATIONS} fixations, the fewest that can be fitted.")
     for setting, own in examples.items():
-        names = ["appearance", "prior", "blur", "spread", "stray"]
-        names += ["motion", "slow", "inertia_s", "speaker", "sound"] * setting.endswith("video")
-        fitted.settings[setting] = fit_weights([own], fitted.settings[setting], fitted.odds, names)
-    return fitted
+        parts = [part for part in settings[setting].values() if part.in_stills or setting.endswith("video")]
+        names = [(part.name, weight) for part in parts for weight in part.fitted]
+        settings[setting] = fit_weights([own], settings[setting], names)
+    return settings
 
 
-def fit_weights(groups: Sequence[Sequence[Example]], start: Weights, odds: Odds, names: Sequence[str]) -> Weights:
-    """The weights with the named ones fitted. Each group counts the same, and so does each clip within it."""
+def fit_weights(groups: Sequence[Sequence[Example]], start: Weights, names: Sequence[tuple[str, str]]) -> Weights:
+    """The weights with those fitted that are named, as (cue, weight).
 
-    def scaled(logs: Array) -> Weights:
-        return replace(
-            start, **{name: getattr(start, name) * float(np.exp(log)) for name, log in zip(names, logs, strict=True)}
-        )
+    Each group counts the same, and so does each clip within it.
+    """
 
-    def loss(logs: Array) -> float:
-        gains = [np.mean([example.gain(scaled(logs), odds) for example in group]) for group in groups]
-        return _PULL * float(logs @ logs) - float(np.mean(gains))
+    def scaled(log_factors: Array) -> Weights:
+        weights = dict(start)
+        for (part, name), log_factor in zip(names, log_factors, strict=True):
+            weights[part] = replace(weights[part], **{name: getattr(start[part], name) * float(np.exp(log_factor))})
+        return weights
 
-    limits = [(-4, np.log(0.95 / getattr(start, name)) if name in Weights.SHARES else 3) for name in names]
+    def loss(log_factors: Array) -> float:
+        gains = [np.mean([example.gain(scaled(log_factors)) for example in group]) for group in groups]
+        return _PULL * float(log_factors @ log_factors) - float(np.mean(gains))
+
+    bounds = [_bounds(start[part], name) for part, name in names]
     options = {"eps": 3e-3, "ftol": 2e-4, "maxiter": 25}
-    return scaled(minimize(loss, np.zeros(len(names)), method="L-BFGS-B", bounds=limits, options=options).x)
+    return scaled(minimize(loss, np.zeros(len(names)), method="L-BFGS-B", bounds=bounds, options=options).x)
+
+
+def _bounds(part: Any, name: str) -> tuple[float, float]:
+    """Of the log of the factor by which a weight may change, within the range that its file may hold."""
+    lowest, highest = _LOG_FACTORS
+    allowed = get_args(get_type_hints(type(part), include_extras=True)[name])[1]
+    value = max(getattr(part, name), 1e-9)
+    return lowest, min(highest, float(np.log(0.95 * allowed.le / value)))

@@ -12,7 +12,7 @@ from torch import Tensor
 from gazecast.errors import InputError
 from gazecast.files import atomic, stamp
 from gazecast.media import Clip
-from gazecast.media.playback import RecentSound
+from gazecast.media.audio.feed import RecentSound
 from gazecast.networks.omniavs.architecture import SOUND_S
 from gazecast.networks.omniavs.encoders import Encoders
 from gazecast.networks.omniavs.inputs import heard

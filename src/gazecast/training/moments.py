@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazecast.datasets.dataset import Stimulus
 from gazecast.errors import InputError
-from gazecast.gaze.dataset import Stimulus
 from gazecast.geometry import Array
 from gazecast.media import Clip, Ticker
 from gazecast.networks.omniavs.inputs import seen, window

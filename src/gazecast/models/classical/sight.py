@@ -7,16 +7,16 @@ from functools import cache
 
 import numpy as np
 
-from gazecast.cues.appearance import Appearance
-from gazecast.cues.cuts import CutDetector
-from gazecast.cues.faces import Face
-from gazecast.cues.runtime import WEIGHTS
-from gazecast.cues.tracks import SURE
+from gazecast.active_speaker.tracks import SURE
 from gazecast.geometry import Array, Map, Shape, Surface
 from gazecast.media import Clip, Picture, Ticker
-from gazecast.media.playback import ahead
 from gazecast.models.classical.blocks import stretch
-from gazecast.models.default.evidence import LISTEN_HZ, LOOK_HZ
+from gazecast.perception.appearance import AppearanceNetwork
+from gazecast.perception.faces import Face
+from gazecast.perception.features import LIP_RATE_HZ, MAP_RATE_HZ
+from gazecast.perception.runtime import WEIGHTS
+from gazecast.perception.shots import CutDetector
+from gazecast.prefetch import prefetch
 from gazecast.saliency import Estimate
 
 FITTED = "classical.npz"
@@ -41,7 +41,7 @@ class Sight:
         return picture.rgb(shape) * np.float32(1 / 255)
 
     def faces(self) -> list[Face]:
-        return [face for face in Appearance(self.surface).look(self.picture).faces if face.confidence >= SURE]
+        return [face for face in AppearanceNetwork(self.surface).run(self.picture).faces if face.confidence >= SURE]
 
 
 Saliency = Callable[[Sight], Map]  # at any size and on the model's own scale
@@ -67,8 +67,8 @@ class Framewise:
     saliency: Saliency
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
-        cuts, looks, listens, before = CutDetector(), Ticker(LOOK_HZ), Ticker(LISTEN_HZ), None
-        with closing(ahead(clip.frames(LISTEN_HZ), depth=4)) as frames:
+        cuts, looks, listens, before = CutDetector(), Ticker(MAP_RATE_HZ), Ticker(LIP_RATE_HZ), None
+        with closing(prefetch(clip.frames(LIP_RATE_HZ), depth=4)) as frames:
             for time, picture in frames:
                 cut = picture is not None and cuts.is_cut(time, picture.grey)
                 if picture and (looks.due(time) or cut):

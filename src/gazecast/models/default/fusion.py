@@ -1,85 +1,66 @@
-"""Evidence to density: a weighted sum in the log domain, with inertia."""
+"""Evidence to density: the sum of the cues in the log domain, with a prior and inertia."""
 
-from math import exp
+from dataclasses import replace
 
 import numpy as np
 
-from gazecast.cues.prior import log_prior
-from gazecast.cues.speaking import Odds, in_step
+from gazecast.active_speaker.detector import TrackedFace
 from gazecast.geometry import Map, Surface, grid
-from gazecast.media import Layout
-from gazecast.models.default.evidence import Evidence
-from gazecast.models.default.weights import Fitted, Weights, setting_of
+from gazecast.geometry.prior import log_prior
+from gazecast.models.default.cue import Cue, Evidence, smoothed
+from gazecast.models.default.weights import FusionWeights, Weights
+from gazecast.perception.features import FrameFeatures
 from gazecast.saliency import Estimate
 
-# Logarithmic. In real conversations the face that moves is the face that is heard, so gaze cannot say what synchrony
-# adds. This is set so that a face known by its lips gains about as much as one known by direction.
-IN_STEP_GAIN = 2.5
-_FACE_REACH = 1.0  # in face sizes: viewers look at a speaker's whole head
-_MOTION_SPREAD = 0.012
+_UNSHOWN_PRIOR = np.float32(1e-4)  # where a 180 video has no picture; a density may rule out no place
+_UNSHOWN_LEAK = np.float32(0.01)  # the share that stays of what the blurs carry there
+
+
+def evidence_of(surface: Surface, features: FrameFeatures, faces: list[TrackedFace] | None) -> Evidence | None:
+    """None for a frame at which no map is due."""
+    if features.appearance is None or faces is None:
+        return None
+    return Evidence(
+        surface, features.time, features.cut, features.appearance, features.motion, features.direction, faces
+    )
 
 
 class Fusion:
-    def __init__(self, surface: Surface, weights: Weights, odds: Odds, coverage: Map | None = None) -> None:
-        self._surface, self._weights, self.odds = surface, weights, odds
-        self._shown = np.float32(1) if coverage is None else coverage + np.float32(1e-4)
-        habit = np.exp(log_prior(surface.eccentricity(grid(surface.map_shape)), weights.prior))
+    """Makes the maps of one clip, in order. `coverage` is the share of each pixel that the picture shows."""
+
+    def __init__(self, surface: Surface, weights: Weights, coverage: Map | None = None) -> None:
+        self._surface = surface
+        self._weights: FusionWeights = weights[FusionWeights.name]
+        self._cues: list[Cue] = [replace(part) for name, part in weights.items() if name != FusionWeights.name]
+        self._shown = np.float32(1) if coverage is None else coverage + _UNSHOWN_PRIOR
+        habit = np.exp(log_prior(surface.eccentricity(grid(surface.map_shape)), self._weights.prior))
         self._prior = surface.normalise(habit * self._shown)
-        self._time = 0.0
-        self._motion: Map | None = None
+        self._time: float | None = None
         self._density: Map | None = None
-        self._gains: dict[int, float] = {}  # logarithmic, by track
 
-    @classmethod
-    def of(cls, layout: Layout, fitted: Fitted, *, still: bool = False) -> "Fusion":
-        weights = fitted.settings[setting_of(layout.surface, still=still)]
-        return cls(layout.surface, weights, fitted.odds, layout.coverage(layout.surface.map_shape))
-
-    def estimate(self, time: float, evidence: Evidence | None) -> Estimate:
-        return Estimate(time, self.step(evidence), evidence.cut) if evidence else Estimate(time)
+    def estimate(self, features: FrameFeatures, faces: list[TrackedFace] | None) -> Estimate:
+        """Call once for each frame."""
+        evidence = evidence_of(self._surface, features, faces)
+        return Estimate(features.time, self.step(evidence), features.cut) if evidence else Estimate(features.time)
 
     def step(self, evidence: Evidence) -> Map:
+        """The density at the next moment."""
         surface, weights = self._surface, self._weights
-        elapsed, self._time = evidence.time - self._time, evidence.time
-        if evidence.cut:
-            self._motion = self._density = None
-        log_density = weights.appearance * (evidence.appearance - evidence.appearance.max())
-        if evidence.motion is not None:
-            self._motion = _follow(self._motion, evidence.motion, elapsed, weights.motion_memory_s)
-            speed = surface.blur(self._motion, _MOTION_SPREAD)
-            log_density += weights.motion * np.log1p(speed / (weights.slow + surface.mean(speed)))
-        log_density += self._sound(evidence, elapsed)
-        aimed = surface.normalise(surface.blur(np.exp(log_density) * self._prior, weights.blur))
-        density = aimed + weights.spread * (surface.blur(aimed, weights.reach) - aimed)
+        elapsed_s = 0.0 if self._time is None else evidence.time - self._time
+        self._time = evidence.time
+        log_gain = self._log_gain(evidence, elapsed_s)
+        targets = surface.normalise(surface.blur(np.exp(log_gain - log_gain.max()) * self._prior, weights.blur))
+        density = targets + weights.spread * (surface.blur(targets, weights.reach) - targets)
         density += weights.stray * (self._prior - density)
-        density *= np.maximum(self._shown, np.float32(0.01))  # what the blurs carried past the picture's edge
-        self._density = surface.normalise(_follow(self._density, density, elapsed, weights.inertia_s))
+        density *= np.maximum(self._shown, _UNSHOWN_LEAK)
+        before = None if evidence.cut else self._density
+        self._density = surface.normalise(smoothed(before, density, elapsed_s, weights.inertia_s))
         return self._density
 
-    def _sound(self, evidence: Evidence, elapsed_s: float) -> Map:
-        """Log gain for speakers and for the direction of sound. Where both point at one person, the larger counts."""
-        shape = self._surface.map_shape
-        direction = np.zeros(shape, np.float32) if evidence.direction is None else evidence.direction
-        gain = np.log1p(self._weights.sound * direction)
-        self._follow_turns(evidence, elapsed_s)
-        for track, face, _ in evidence.people:
-            np.maximum(
-                gain, self._gains[track] * self._surface.blob(face.centre, _FACE_REACH * face.size, shape), out=gain
-            )
-        return gain
-
-    def _follow_turns(self, evidence: Evidence, elapsed_s: float) -> None:
-        weights, chances = self._weights, np.array(evidence.speaking(self.odds))
-        heard = in_step([person.signs.synchrony for person in evidence.people]) * (evidence.speech is not None)
-        aims = chances * (weights.speaker + IN_STEP_GAIN * heard)
-        # Gaze leaves a speaker quickly for the next one, and slowly for a pause.
-        kept = exp(-elapsed_s * (chances.max(initial=0) / weights.turn_s + 1 / weights.pause_s))
-        self._gains = {
-            person.track: aim + kept * (self._gains.get(person.track, aim) - aim)
-            for person, aim in zip(evidence.people, aims.tolist(), strict=True)
-        }
-
-
-def _follow(state: Map | None, value: Map, elapsed_s: float, memory_s: float) -> Map:
-    """One step of exponential smoothing in seconds, so that the frame rate does not matter."""
-    return value if state is None else value + exp(-elapsed_s / memory_s) * (state - value)
+    def _log_gain(self, evidence: Evidence, elapsed_s: float) -> Map:
+        by_group: dict[str, Map] = {}
+        for cue in self._cues:
+            if (gain := cue.log_gain(evidence, elapsed_s)) is not None:
+                group = cue.group or cue.name
+                by_group[group] = np.maximum(by_group[group], gain) if group in by_group else gain
+        return sum(by_group.values(), np.zeros(self._surface.map_shape, np.float32))

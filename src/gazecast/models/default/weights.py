@@ -1,72 +1,109 @@
-"""The default model's fitted numbers, and their file."""
+"""The default model's weights, and their file."""
 
 import json
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, ClassVar
 
-from gazecast.cues.runtime import WEIGHTS
-from gazecast.cues.speaking import Odds
+import msgspec
+
 from gazecast.errors import InputError
 from gazecast.files import atomic
 from gazecast.geometry import Surface
+from gazecast.models.default.cue import Gain, Positive, Share
+from gazecast.models.default.cues import CUES
+from gazecast.perception.runtime import WEIGHTS
 
 FILE = "cues.json"
+VERSION = 2
 SETTINGS = ("plane video", "sphere video", "plane still", "sphere still")
+# Version 1 had one flat list of weights for each setting.
+_VERSION_1 = {
+    "appearance": ("appearance", "exponent"),
+    "motion": ("motion", "exponent"),
+    "slow": ("motion", "slow"),
+    "motion_memory_s": ("motion", "memory_s"),
+    "sound": ("direction", "gain"),
+    "speaker": ("speaker", "talking"),
+    "turn_s": ("speaker", "turn_s"),
+    "pause_s": ("speaker", "pause_s"),
+}
 
 
-@dataclass(frozen=True)
-class Weights:
-    appearance: float = 1.0  # exponent of the network's density
-    prior: float = 2.5
-    motion: float = 0.5  # exponent of 1 + relative speed
-    slow: float = 0.002  # the speed, in picture widths a second, that starts to count in a still scene
-    motion_memory_s: float = 0.3
-    inertia_s: float = 0.2
-    blur: float = 0.012  # in picture widths; on a screen, the half degree by which trackers and eyes miss
-    spread: float = 0.1  # the share of gaze that lands around its target instead of on it
-    reach: float = 0.04  # how far around, in picture widths
-    stray: float = 0.01  # the share that follows the prior alone
-    speaker: float = 1.0  # log gain on a face that is surely talking
-    # At a clear sound's very source. No data at hand joins ambisonics with gaze; this gives one heard person among
-    # three about 75% of the gaze on people, which lies within what real viewers give a speaker.
-    sound: float = 13.0
-    turn_s: float = 0.3  # how fast gaze follows a change of speaker
-    pause_s: float = 3.0  # how long it stays with one who has stopped
+@dataclass
+class FusionWeights:
+    """How the sum of the cues becomes a density."""
 
-    SHARES = ("spread", "stray")
+    name: ClassVar[str] = "fusion"
+    fitted: ClassVar[tuple[str, ...]] = ("prior", "inertia_s", "blur", "spread", "stray")
+    in_stills: ClassVar[bool] = True
 
-    def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            least, most = 1e-6 * name.endswith(("_s", "slow")), 1 if name in (*self.SHARES, "blur", "reach") else 1000
-            if not least <= value <= most:
-                raise ValueError(f"{name} must lie between {least:g} and {most}")
+    prior: Gain = 2.5  # the pull of the centre or the equator
+    inertia_s: Positive = 0.2
+    blur: Share = 0.012  # in picture widths; on a screen, the half degree by which trackers and eyes miss
+    spread: Share = 0.1  # the share of gaze that lands around its target instead of on it
+    reach: Share = 0.04  # how far around, in picture widths
+    stray: Share = 0.01  # the share that follows the prior alone
 
 
-@dataclass(frozen=True)
-class Fitted:
-    odds: Odds = field(default_factory=Odds)
-    settings: dict[str, Weights] = field(default_factory=dict)  # by `setting_of`
-
-    @classmethod
-    def read(cls, folder: Path = WEIGHTS) -> "Fitted":
-        return cls.load(folder / FILE)
-
-    @classmethod
-    def load(cls, path: Path) -> "Fitted":
-        try:
-            stored = json.loads(path.read_bytes(), parse_int=float)
-            found = cls(Odds(**stored["odds"]), {key: Weights(**stored["settings"][key]) for key in SETTINGS})
-            if not all(-100 < value < 100 for value in astuple(found.odds)):
-                raise ValueError("the odds must lie between -100 and 100")
-        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(f"{path} does not hold the default model's cue weights ({error}).") from error
-        return found
-
-    def write(self, folder: Path) -> None:
-        rounded = json.loads(json.dumps(asdict(self)), parse_float=lambda text: float(f"{float(text):.4g}"))
-        with atomic(folder / FILE) as draft:
-            draft.write_text(json.dumps(rounded, indent=2) + "\n")
+# For one kind of media: each cue, and the fusion's own weights, by name.
+Weights = dict[str, Any]
 
 
 def setting_of(surface: Surface, *, still: bool) -> str:
+    """The kind of media, each of which has weights of its own."""
     return f"{surface.name} {'still' if still else 'video'}"
+
+
+def read_weights(path: Path = WEIGHTS / FILE) -> dict[str, Weights]:
+    """By setting. A weight that the file does not name keeps its shipped value."""
+    try:
+        shipped, stored = _stored(WEIGHTS / FILE), _stored(path)
+        return {setting: _checked(shipped[setting], stored[setting]) for setting in SETTINGS}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.MsgspecError) as error:
+        raise InputError(f"{path} does not hold the default model's cue weights ({error}).") from error
+
+
+def write_weights(settings: dict[str, Weights], path: Path) -> None:
+    """With four significant digits."""
+    stored = {
+        setting: {
+            name: {key: float(f"{value:.4g}") for key, value in asdict(part).items()} for name, part in weights.items()
+        }
+        for setting, weights in settings.items()
+    }
+    with atomic(path) as draft:
+        draft.write_text(json.dumps({"format_version": VERSION, "settings": stored}, indent=2) + "\n")
+
+
+def _stored(path: Path) -> dict[str, Any]:
+    document = json.loads(path.read_bytes())
+    version = document.get("format_version", 1)
+    if version > VERSION:
+        raise InputError(f"{path} has format version {version}; this gazecast reads up to {VERSION}. Upgrade it.")
+    if version == 1:
+        return {setting: _from_version_1(weights) for setting, weights in document["settings"].items()}
+    return document["settings"]
+
+
+def _from_version_1(flat: dict[str, float]) -> dict[str, dict[str, float]]:
+    nested: dict[str, dict[str, float]] = {}
+    for old_name, value in flat.items():
+        part, name = _VERSION_1.get(old_name, (FusionWeights.name, old_name))
+        nested.setdefault(part, {})[name] = value
+    return nested
+
+
+def _checked(shipped: dict[str, Any], stored: dict[str, Any]) -> Weights:
+    kinds: dict[str, Any] = {kind.name: kind for kind in (*CUES, FusionWeights)}
+    unknown = [
+        f"{part} {name}"
+        for part, values in stored.items()
+        for name in values
+        if part not in kinds or name not in kinds[part].__dataclass_fields__
+    ]
+    if unknown:
+        raise ValueError(f"there is no weight called {unknown[0]}")
+    return {
+        part: msgspec.convert({**shipped.get(part, {}), **stored.get(part, {})}, kind) for part, kind in kinds.items()
+    }

@@ -5,9 +5,9 @@ from collections import deque
 import cv2
 import numpy as np
 
-from gazecast.cues.faces import Face
-from gazecast.cues.spectra import Spectrometer
 from gazecast.geometry import Array, Image, Surface
+from gazecast.perception.faces import Face
+from gazecast.perception.spectra import Spectrometer
 
 RATE_HZ = 25
 _BLOCK, _BLOCKS, _SEARCH = 8, (4, 8), 3  # every face's lower half is brought to one size, or large faces would win

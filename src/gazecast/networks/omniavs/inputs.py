@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gazecast.cues.direction import SoundDirection
-from gazecast.cues.spectra import spectra_of
 from gazecast.geometry import Array, Sphere, Surface, grid
 from gazecast.media import RATE_HZ, Sound
 from gazecast.networks.omniavs.architecture import NOMINAL_FPS, Architecture
 from gazecast.networks.omniavs.encoders import Encoders
+from gazecast.perception.sound_direction import SoundDirection
+from gazecast.perception.spectra import spectra_of
 
 _GUIDE_PIXELS = 64 * 32
 

@@ -1,0 +1,1 @@
+"""Face tracks, speech, lip sync and turns: who is talking when."""

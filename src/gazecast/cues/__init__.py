@@ -1,1 +1,0 @@
-"""One piece of evidence each: appearance, motion, sound direction, faces, speaker."""

@@ -1,0 +1,1 @@
+"""Media with real gaze, in our layout and in others'."""

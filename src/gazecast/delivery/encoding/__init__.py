@@ -1,0 +1,1 @@
+"""Spending an encoder's bits where people look."""

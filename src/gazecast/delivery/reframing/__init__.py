@@ -1,0 +1,1 @@
+"""A virtual camera that follows the gaze."""

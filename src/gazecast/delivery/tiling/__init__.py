@@ -1,0 +1,1 @@
+"""Tiled streaming of 360 video."""

@@ -1,0 +1,1 @@
+"""From an eye tracker's log to gaze samples and events."""

@@ -1,0 +1,1 @@
+"""Sound tracks as timed blocks of mono or AmbiX samples."""

@@ -1,0 +1,1 @@
+"""Opening containers, and the parts of them that FFmpeg does not report."""

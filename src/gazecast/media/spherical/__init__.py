@@ -1,0 +1,1 @@
+"""How a stored frame relates to the plane or sphere that it shows."""

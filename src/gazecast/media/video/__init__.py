@@ -1,0 +1,1 @@
+"""Video streams, stills and folders of frames as timed pictures."""

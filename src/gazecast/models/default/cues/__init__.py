@@ -1,0 +1,14 @@
+"""The default model's cues. A new one takes a file here and a line in `CUES`."""
+
+from gazecast.models.default.cue import Cue
+from gazecast.models.default.cues.appearance import AppearanceCue
+from gazecast.models.default.cues.direction import DirectionCue
+from gazecast.models.default.cues.motion import MotionCue
+from gazecast.models.default.cues.speaker import SpeakerCue
+
+CUES: tuple[type[Cue], ...] = (
+    AppearanceCue,
+    MotionCue,
+    DirectionCue,
+    SpeakerCue,
+)

@@ -1,1 +1,0 @@
-"""Made-up scenes and sounds, for the demo and for training."""

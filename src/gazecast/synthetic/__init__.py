@@ -1,0 +1,1 @@
+"""Staged scenes and sounds, for the demo and for training."""

@@ -1,0 +1,86 @@
+"""People around a 360 camera, all talking and one heard, as a data set with made-up gaze."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.io import wavfile
+
+from gazecast.geometry import Array, Direction
+from gazecast.media import Layout, open_clip
+from gazecast.media.encoding.writing import OUTPUT_RATE_HZ, write_video
+from gazecast.synthetic.calls import FPS, Actor
+from gazecast.synthetic.pictures import Wall
+from gazecast.tables import write_csv
+
+SECONDS, _SHAPE = 2, (480, 960)
+_OBSERVERS, _ON_HEARD, _ON_OTHERS = 40, 0.62, 0.22  # the rest look anywhere near the horizon
+
+
+def stage_tables(folder: Path, splits: dict[str, tuple[Sequence[Path], Sequence[Path], int]]) -> None:
+    """For each split: clips of single people, panoramas, and how many rooms to make.
+
+    Two seats mirror each other left to right, which no power spectrum can tell apart; outside the test split there is
+    a third. A room's scenes share one video, and differ in who is heard. seats.csv says where everybody sits.
+    """
+    (folder / "media").mkdir(parents=True)
+    index, fixations, seating = [], [], []
+    for number, (split, (talkers, panoramas, rooms)) in enumerate(splits.items()):
+        actors = [Actor.read(path, 96) for path in talkers]
+        for room in range(rooms):
+            random = np.random.default_rng([number, room])
+            azimuth, elevation = random.uniform(35, 125), random.normal(0, 8)
+            seats = [Direction(azimuth, elevation), Direction(-azimuth, elevation)]
+            seats += [Direction(0 if azimuth > 80 else 180, random.normal(0, 8))] * (split != "test")
+            cast = [actors[who] for who in np.resize(random.permutation(len(actors)), len(seats))]
+            _film(folder / (video := f"media/{split}{room}.mp4"), panoramas[room % len(panoramas)], cast, seats, random)
+            for heard, (actor, seat) in enumerate(zip(cast, seats, strict=True)):
+                name = f"{split}{room}-{heard}"
+                wavfile.write(folder / (sound := f"media/{name}.wav"), OUTPUT_RATE_HZ, _voice(actor, seat, random).T)
+                index.append((name, split, *_SHAPE[::-1], SECONDS, "equirectangular", video, sound))
+                gaze = _gaze(seats, heard, random) * _SHAPE[::-1]
+                fixations += [
+                    (name, observer, 0, 1000 * SECONDS, *point) for observer, point in enumerate(gaze.round(1))
+                ]
+                seating += [(name, *each, each == seat) for each in seats]
+    for file, rows, columns in (
+        ("index.csv", index, "media split width height end_s projection path sound"),
+        ("fixations.csv", fixations, "media observer start_ms duration_ms x y"),
+        ("seats.csv", seating, "media azimuth_deg elevation_deg heard"),
+    ):
+        write_csv(pd.DataFrame(rows, columns=columns.split()), folder / file)
+
+
+def _film(path: Path, panorama: Path, cast: list[Actor], seats: list[Direction], random: np.random.Generator) -> None:
+    room = next(open_clip(panorama, projection="360").pictures(1))[1].rgb(_SHAPE)
+    room, walls = np.roll(room, random.integers(_SHAPE[1]), axis=1), [Wall(_SHAPE, seat) for seat in seats]
+
+    def frame(number: int) -> Array:
+        for wall, actor in zip(walls, cast, strict=True):
+            wall.hang(room, actor.pictures[number])
+        return room.copy()
+
+    frames = ((number / FPS, frame(number)) for number in range(SECONDS * FPS))
+    write_video(path, frames, layout=Layout(_SHAPE, projection="equirectangular"), fps=FPS)
+
+
+def _voice(actor: Actor, seat: Direction, random: np.random.Generator) -> Array:
+    """AmbiX in a noisy room, from the middle of a phrase."""
+    (x, y, z), voice = seat.vector, np.roll(actor.voice, -np.argmax(actor.voiced) * OUTPUT_RATE_HZ // FPS)
+    noise = random.normal(0, random.uniform(0, 0.02), (4, SECONDS * OUTPUT_RATE_HZ)) * np.sqrt(
+        np.array([[3], [1], [1], [1]]) / 3
+    )
+    return (np.outer([1, y, z, x], voice[: noise.shape[1]]) + noise).astype(np.float32)
+
+
+def _gaze(seats: list[Direction], heard: int, random: np.random.Generator) -> Array:
+    odds = np.where(np.arange(len(seats)) == heard, _ON_HEARD, _ON_OTHERS / (len(seats) - 1))
+    chosen = random.choice(len(seats) + 1, _OBSERVERS, p=[*odds, 1 - odds.sum()])
+    aims = [
+        Direction(
+            *random.normal(seats[each], 3.5) if each < len(seats) else (random.uniform(-180, 180), random.normal(0, 14))
+        )
+        for each in chosen
+    ]
+    return np.array([aim.point for aim in aims]).clip(0, 1)
