@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gazecast.datasets.dataset import Dataset
-from gazecast.datasets.layouts import frames, own, tracks
+from gazecast.datasets.layouts import frames, head_directions, own
 from gazecast.errors import InputError, one_of
 from gazecast.files import StrPath
 
@@ -15,8 +15,8 @@ _LAYOUTS: dict[str, tuple[tuple[str, ...], Callable[[Path], Dataset]]] = {
     "stavis": (("fold_lists",), frames.stavis),
     "dhf1k": (("annotation/[0-9]*/maps",), frames.dhf1k),
     "zhang-odv": (("vinfo.pkl",), frames.zhang_odv),
-    "pvs-hm": ((tracks.PVS_FILE,), tracks.pvs_hm),
-    "360av-hm": (tuple(f"{condition}/*/*.csv" for condition in tracks.AV_HM_CONDITIONS), tracks.av_hm),
+    "pvs-hm": ((head_directions.PVS_FILE,), head_directions.pvs_hm),
+    "360av-hm": (tuple(f"{condition}/*/*.csv" for condition in head_directions.AV_HM_CONDITIONS), head_directions.av_hm),
     "densities": (("*.npz",), frames.densities),
 }
 
