@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+import pandas as pd
 
-from gazecast.datasets.ground_truth import Fixations, Gaze, Moment
+from gazecast.datasets.ground_truth import Fixations, Gaze, GazeFrame
 from gazecast.errors import InputError, UsageError
 from gazecast.eyetracking.screen import USUAL_WIDTH_DEG
 from gazecast.geometry import Array, Map, Plane, Shape, Sphere, Surface
@@ -18,6 +19,11 @@ from gazecast.tables import fold, key
 
 SIGMA_DEG = {"sphere": 3.34, "plane": 1.0}  # of the two papers' ground truth
 _SILENT, _MONO = ("mute", "muted", "none", "silent", "visual", "nosound", "noaudio"), ("mono", "stereo")
+TRIAL_TEXTS = ("media", "observer", "condition", "group", "trial", "source", "reason")
+TRIAL_COLUMNS = (
+    "media", "observer", "condition", "group", "trial", "source", "duration_s", "rate_hz", "loss", "precision_deg",
+    "off_picture", "drift_deg", "fixations", "excluded", "reason",
+)  # fmt: skip
 _PAPER_TEST_SHARE = 30 / 162
 
 
@@ -101,11 +107,11 @@ class Stimulus:
             return np.arange(start + min(0.5 / rate_hz, (end - start) / 2), end, 1 / rate_hz)
         return self.frame_times[(self.frame_times > start - 1e-3) & (self.frame_times < end - 1e-3)]
 
-    def density(self, moment: Moment, shape: Shape) -> Map:
+    def density(self, frame: GazeFrame, shape: Shape) -> Map:
         """The data set's own map if it has one, or else a Gaussian in visual angle around each fixation."""
-        if moment.density is None:
-            return self.surface.density(moment.points, shape, self.sigma)
-        return self.surface.normalise(self.surface.resize(moment.density, shape))
+        if frame.density is None:
+            return self.surface.density(frame.points, shape, self.sigma)
+        return self.surface.normalise(self.surface.resize(frame.density, shape))
 
 
 @dataclass(frozen=True)
@@ -114,6 +120,7 @@ class Dataset:
     layout: str
     stimuli: Sequence[Stimulus]
     splits: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the names in each, in order
+    quality: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=TRIAL_COLUMNS), compare=False)
 
     def __len__(self) -> int:
         return len(self.stimuli)
@@ -158,7 +165,9 @@ class Dataset:
         return [(self._only(sorted(order[test:])), self._only(sorted(order[:test]))) for order in orders]
 
     def _only(self, names: Sequence[str]) -> "Dataset":
-        return replace(self, stimuli=[self[name] for name in names])
+        stimuli = [self[name] for name in names]
+        quality = self.quality[self.quality["media"].isin([stimulus.name for stimulus in stimuli])]
+        return replace(self, stimuli=stimuli, quality=quality)
 
     @cached_property
     def _by_name(self) -> dict[str, Stimulus]:

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 from gazecast.geometry import Array, Map, Points
 
 
-class Moment(NamedTuple):
+class GazeFrame(NamedTuple):
+    """Everyone's gaze at one time."""
+
     points: Points
     observers: Array | None = None  # of the points, where the data set tells
     density: Map | None = None  # the data set's own, at any scale
@@ -22,7 +24,7 @@ class Gaze(Protocol):
     def times(self, rate_hz: float | None) -> Array | None:
         """When gaze is known, at about this rate; None if it is known throughout."""
 
-    def at(self, time: float) -> Moment: ...
+    def at(self, time: float) -> GazeFrame: ...
 
     def fingerprint(self) -> str:
         """Text that changes when the gaze does."""
@@ -30,7 +32,19 @@ class Gaze(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Fixations:
-    """On a still they have no start, and count at any time."""
+    """The fixations on one picture or video, as arrays of equal length.
+
+    Attributes
+    ----------
+    points
+        (fixations, 2): x and y in shares of the picture, from its top left corner.
+    start_s, duration_s
+        On the container's clock. On a still there is no start (NaN), and a fixation counts at any time.
+    observers, conditions, groups, trials
+        Labels, which are empty where the data set has none. An observer who saw the media twice has two trials.
+    events
+        ``"fixation"``, or ``"pursuit"`` for a short stretch of a smooth pursuit.
+    """
 
     points: Points
     start_s: Array
@@ -38,11 +52,13 @@ class Fixations:
     observers: Array
     conditions: Array = field(default_factory=lambda: np.zeros(0, object))
     groups: Array = field(default_factory=lambda: np.zeros(0, object))
+    trials: Array = field(default_factory=lambda: np.zeros(0, object))
+    events: Array = field(default_factory=lambda: np.zeros(0, object))
 
     def __post_init__(self) -> None:
-        for name in ("conditions", "groups"):
+        for name, default in (("conditions", ""), ("groups", ""), ("trials", ""), ("events", "fixation")):
             if not len(getattr(self, name)):
-                object.__setattr__(self, name, np.full(len(self), "", object))
+                object.__setattr__(self, name, np.full(len(self), default, object))
 
     @classmethod
     def joined(cls, parts: Sequence["Fixations"]) -> "Fixations":
@@ -64,9 +80,9 @@ class Fixations:
         near = order[np.searchsorted(reach, time, "right") : np.searchsorted(starts, time, "right")]
         return np.sort(near[~(self.start_s[near] + self.duration_s[near] <= time)])
 
-    def at(self, time: float) -> Moment:
+    def at(self, time: float) -> GazeFrame:
         live = self.live(time)
-        return Moment(self.points[live], self.observers[live])
+        return GazeFrame(self.points[live], self.observers[live])
 
     def fingerprint(self) -> str:
         numbers = np.column_stack([self.points, self.start_s, self.duration_s]).tobytes()

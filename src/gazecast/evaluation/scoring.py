@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from gazecast.datasets.dataset import Dataset, Stimulus
-from gazecast.datasets.ground_truth import Moment
+from gazecast.datasets.ground_truth import GazeFrame
 from gazecast.errors import InputError, UsageError
 from gazecast.evaluation.conventions import METRICS, ON_DENSITY, ON_FIXATIONS, Convention
 from gazecast.geometry import Map, Points, Shape
@@ -56,7 +56,7 @@ class Scorer:
         ).hexdigest()
 
     def score(self, stimulus: Stimulus, map_at: MapAt) -> Scores:
-        def frame(time: float, moment: Moment, shape: Shape, counts: Counter[str]) -> Iterator[Scores]:
+        def frame(time: float, moment: GazeFrame, shape: Shape, counts: Counter[str]) -> Iterator[Scores]:
             values, borrowed = map_at(time)
             counts.update(frames_without_map=int(borrowed), constant_maps=int(values.min() == values.max()))
             prediction = self.convention.resize(values, shape, stimulus.surface)
@@ -73,11 +73,11 @@ class Scorer:
         measure, everyone = self._measurer(stimulus), np.unique(stimulus.fixations.observers)
         ranks = dict(zip(self._random(stimulus).permutation(everyone), range(len(everyone)), strict=True))
 
-        def frame(_: float, moment: Moment, shape: Shape, counts: Counter[str]) -> Iterator[Scores]:
+        def frame(_: float, moment: GazeFrame, shape: Shape, counts: Counter[str]) -> Iterator[Scores]:
             assert moment.observers is not None
             folds = np.array([ranks[observer] for observer in moment.observers]) % _FOLDS
             sums = {
-                fold: (folds == fold).sum() * stimulus.density(Moment(moment.points[folds == fold]), shape)
+                fold: (folds == fold).sum() * stimulus.density(GazeFrame(moment.points[folds == fold]), shape)
                 for fold in set(folds)
             }
 
@@ -96,7 +96,7 @@ class Scorer:
         return self._mean(stimulus, frame)
 
     def _mean(
-        self, stimulus: Stimulus, frame: Callable[[float, Moment, Shape, Counter[str]], Iterator[Scores]]
+        self, stimulus: Stimulus, frame: Callable[[float, GazeFrame, Shape, Counter[str]], Iterator[Scores]]
     ) -> Scores:
         shape, counts = self.convention.shape(stimulus), Counter(dict.fromkeys(COUNTS, 0))
         values: dict[str, list[float]] = defaultdict(list)

@@ -10,8 +10,8 @@ from zipfile import BadZipFile
 import numpy as np
 
 from gazecast.datasets.dataset import Dataset, Stimulus, stem_of
-from gazecast.datasets.frame_gaze import FrameGaze, moment_of
-from gazecast.datasets.ground_truth import Moment
+from gazecast.datasets.ground_truth import GazeFrame
+from gazecast.datasets.stored_frames import StoredFrames, read_gaze_frame
 from gazecast.errors import InputError
 from gazecast.geometry import Array
 from gazecast.media import open_clip
@@ -20,7 +20,7 @@ from gazecast.media.video.map_files import numbered_maps
 from gazecast.pickles import numbers_of, read_pickle
 from gazecast.tables import open_text
 
-Readers = Mapping[float, Callable[[], Moment]]
+Readers = Mapping[float, Callable[[], GazeFrame]]
 _USUAL_FPS = 30.0
 _YQ_TEST = ("L03", "L15", "L30", "L55", "L32", "L37", "L41", "L13", "L23", "L26", "L51")  # in its makers' order
 _ZHANG_SEED, _ZHANG_TRAIN = 367643, 80  # of its makers' loader
@@ -75,7 +75,9 @@ def dhf1k(folder: Path) -> Dataset:
             named_in(folder / "video", f"{int(name):03}", VIDEO_SUFFIXES) or folder / "video" / f"{int(name):03}.AVI"
         )
         gaze = folder / "annotation" / name
-        stimuli.append(Stimulus(video.name, video, FrameGaze(partial(readers, video, gaze), (gaze / "maps",)), "flat"))
+        stimuli.append(
+            Stimulus(video.name, video, StoredFrames(partial(readers, video, gaze), (gaze / "maps",)), "flat")
+        )
     parts = {"train": range(1, 601), "val": range(601, 701)}
     splits = {split: [each.name for each in stimuli if int(each.path.stem) in part] for split, part in parts.items()}
     return Dataset(folder, "dhf1k", stimuli, splits)
@@ -92,11 +94,13 @@ def zhang_odv(folder: Path) -> Dataset:
             }
         except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
             raise InputError(f"{folder / 'vinfo.pkl'} has no points for the frames of {name} ({error!r}).") from error
-        return {times[n]: partial(moment_of, fixated[n], maps.get(n)) for n in times.keys() & fixated.keys()}
+        return {times[n]: partial(read_gaze_frame, fixated[n], maps.get(n)) for n in times.keys() & fixated.keys()}
 
     names = sorted(_folders(folder))
     stimuli = [
-        Stimulus(name, folder / name, FrameGaze(partial(readers, name), (folder / "vinfo.pkl",)), "360", fps=_USUAL_FPS)
+        Stimulus(
+            name, folder / name, StoredFrames(partial(readers, name), (folder / "vinfo.pkl",)), "360", fps=_USUAL_FPS
+        )
         for name in names
     ]
     train = Random(_ZHANG_SEED).sample(names, round(len(names) * _ZHANG_TRAIN / 104))
@@ -117,17 +121,17 @@ def densities(folder: Path) -> Dataset:
         return {time: partial(_only_density, values) for time, values in zip(times, maps, strict=True)}
 
     videos = [path for path in files_in(folder, VIDEO_SUFFIXES) if path.with_suffix(".npz").is_file()]
-    gazes = (FrameGaze(partial(readers, path.with_suffix(".npz")), (path.with_suffix(".npz"),)) for path in videos)
+    gazes = (StoredFrames(partial(readers, path.with_suffix(".npz")), (path.with_suffix(".npz"),)) for path in videos)
     return Dataset(folder, "densities", [Stimulus(v.name, v, gaze) for v, gaze in zip(videos, gazes, strict=True)])
 
 
-def _only_density(values: Array) -> Moment:
-    return Moment(np.zeros((0, 2)), density=values.astype(np.float32))
+def _only_density(values: Array) -> GazeFrame:
+    return GazeFrame(np.zeros((0, 2)), density=values.astype(np.float32))
 
 
 def _framed(name: str, frames: Path, fixations: Path, maps: Path, fps: float, projection: str, near: Path) -> Stimulus:
     """A folder of frames. Its sound is a file of its name in `near`, or in audio/ or videos/ there."""
-    gaze = FrameGaze(lambda: _readers(fixations, maps, _frame_times(frames, fps)), (maps, fixations))
+    gaze = StoredFrames(lambda: _readers(fixations, maps, _frame_times(frames, fps)), (maps, fixations))
     stem = stem_of(frames.name)
     sounds = (named_in(near / place, stem, SOUND_SUFFIXES | VIDEO_SUFFIXES) for place in ("", "audio", "videos"))
     kind = match[1] if (match := re.match(r"([123])_\d\d", name)) else ""  # AVS-ODV's names start with their type
@@ -142,7 +146,9 @@ def _frame_times(frames: Path, fps: float) -> dict[int, float]:
 
 def _readers(fixations: Path, maps: Path, times: dict[int, float]) -> Readers:
     points, dense = (numbered_maps(place) if place.is_dir() else {} for place in (fixations, maps))
-    return {times[n]: partial(moment_of, points.get(n), dense.get(n)) for n in times.keys() & (points | dense).keys()}
+    return {
+        times[n]: partial(read_gaze_frame, points.get(n), dense.get(n)) for n in times.keys() & (points | dense).keys()
+    }
 
 
 def _folders(folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gazecast.datasets.ground_truth import Moment
+from gazecast.datasets.ground_truth import GazeFrame
 from gazecast.errors import InputError
 from gazecast.files import stamp
 from gazecast.geometry import Array, Points
@@ -18,15 +18,17 @@ _MOST_FIXATED = 0.02  # of the pixels
 
 
 @dataclass(frozen=True, eq=False)
-class FrameGaze:
-    known: Callable[[], Mapping[float, Callable[[], Moment]]]  # how to read each time's gaze; listed when first needed
+class StoredFrames:
+    known: Callable[
+        [], Mapping[float, Callable[[], GazeFrame]]
+    ]  # how to read each time's gaze; listed when first needed
     sources: tuple[Path, ...]
 
     def times(self, rate_hz: float | None) -> Array:
         ticker = Ticker(rate_hz or 1)
         return np.array([time for time in self._times if not rate_hz or ticker.due(time)])
 
-    def at(self, time: float) -> Moment:
+    def at(self, time: float) -> GazeFrame:
         """Of the nearest frame that has gaze."""
         return self._readers[float(self._times[np.abs(self._times - time).argmin()])]()
 
@@ -34,7 +36,7 @@ class FrameGaze:
         return stamp(*self.sources)
 
     @cached_property
-    def _readers(self) -> Mapping[float, Callable[[], Moment]]:
+    def _readers(self) -> Mapping[float, Callable[[], GazeFrame]]:
         if not (readers := self.known()):
             raise InputError(f"{self.sources[0]} holds no gaze for any frame.")
         return readers
@@ -44,9 +46,9 @@ class FrameGaze:
         return np.array(sorted(self._readers))
 
 
-def moment_of(fixations: Path | Points | None, density: Path | None) -> Moment:
+def read_gaze_frame(fixations: Path | Points | None, density: Path | None) -> GazeFrame:
     points = _fixated(fixations) if isinstance(fixations, Path) else fixations
-    return Moment(np.zeros((0, 2)) if points is None else points, density=read_map(density) if density else None)
+    return GazeFrame(np.zeros((0, 2)) if points is None else points, density=read_map(density) if density else None)
 
 
 def _fixated(path: Path) -> Points:
