@@ -82,7 +82,7 @@ def test_mono_is_w_alone_and_mute_is_nothing(tmp_path):
 )
 def test_loudspeaker_sound_gives_no_direction(tmp_path, frames, sound, layout):
     path = made.write(tmp_path / "a.mp4", frames, sound=sound, layout=layout)
-    assert {len(block.samples) for block in open_clip(path).blocks()} == {1}
+    assert not open_clip(path).track.has_direction
     with pytest.raises(gazecast.InputError, match="no sound direction"):
         gazecast.sound_map(path)
 

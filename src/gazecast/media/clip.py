@@ -110,7 +110,7 @@ class Clip:
             found["frame rate"] = Finding(f"{self.fps.value:.5g} frames/s", self.fps.reason, self.fps.guessed)
         if self.sound:
             track = self.sound.value
-            heard = "" if track.has_direction or track.channels.count == 1 else ", heard as mono"
+            heard = ", heard as mono" if track.as_mono and track.channels.count > 1 else ""
             found["sound"] = Finding(track.channels.describe() + heard, self.sound.reason, self.sound.guessed)
         return found
 

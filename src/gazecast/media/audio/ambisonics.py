@@ -12,6 +12,7 @@ from av.container import InputContainer
 from gazecast.errors import InputError
 from gazecast.geometry import Array
 from gazecast.media.audio.channels import Channels, is_square, parse_sa3d
+from gazecast.media.audio.downmix import sides_of
 from gazecast.media.audio.track import SoundTrack, read_channels
 from gazecast.media.containers.demuxing import span_of
 from gazecast.media.containers.mp4_boxes import Track
@@ -34,6 +35,7 @@ class Candidate:
     has_lfe: bool
     tagged: Finding[Channels] | None
     start_s: float  # of its file
+    sides: tuple[int, ...]
     is_split: bool = False  # the first four of Facebook's channels, which its encoder spreads over tracks
 
     @classmethod
@@ -48,6 +50,7 @@ class Candidate:
                 any(c.name == "LFE" for c in s.cctx.layout.channels),
                 _tag(path, s, tracks.get(s.id)),
                 span_of(container)[0],
+                sides_of([c.name for c in s.cctx.layout.channels]),
             )
             for s in streams
         ]
@@ -74,7 +77,8 @@ class Candidate:
                 raise InputError(
                     f"{self.path} has {self.count} sound channels, too few for {audio}. Pass --audio auto."
                 )
-        track = SoundTrack(self.path, self.index, found.value, audio == "mono" or not spherical, start_s - self.start_s)
+        as_mono = audio == "mono" or found.value.is_ambisonic != spherical
+        track = SoundTrack(self.path, self.index, found.value, as_mono, start_s - self.start_s, self.sides)
         return Finding(track, found.reason, found.guessed)
 
     def _guess(self, spherical: bool, *, strict: bool) -> Finding[Channels]:

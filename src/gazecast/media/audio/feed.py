@@ -28,10 +28,11 @@ class SoundFeed:
 
 
 class RecentSound:
-    """The last seconds of a track, as the picture's clock moves on."""
+    """The last seconds of a track, as the picture's clock moves on: first-order AmbiX, or else the mono mix."""
 
     def __init__(self, blocks: Iterator[Sound], seconds: float) -> None:
         self._kept: deque[Sound] = deque()
+        blocks = (Sound(time, samples if len(samples) == 4 else samples[:1]) for time, samples in blocks)
         self._feed, self._count = SoundFeed(partial(next, blocks, None), self._kept.append), round(seconds * RATE_HZ)
 
     def until(self, time: float) -> Array:

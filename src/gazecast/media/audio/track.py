@@ -12,6 +12,7 @@ from av.container import InputContainer
 
 from gazecast.geometry import Array
 from gazecast.media.audio.channels import Channels
+from gazecast.media.audio.downmix import Downmixer
 from gazecast.media.containers.demuxing import clock_of, only, open_container, seek
 
 RATE_HZ = 16_000  # speech and the useful range of a first-order microphone both end below 8 kHz
@@ -29,17 +30,30 @@ class SoundTrack:
     path: Path
     index: int  # of the stream in its container
     channels: Channels
-    as_mono: bool = False  # the paper's mono listening condition
+    as_mono: bool = False  # asked for, or the picture has no use for the sound's direction
     offset_s: float = 0.0  # from a separate file's clock to the picture's
+    sides: tuple[int, ...] = ()  # of each loudspeaker channel: LEFT, CENTRE or RIGHT
+
+    @property
+    def has_sides(self) -> bool:
+        """Whether `blocks` tell left from right, as they do for stereo and surround on flat video."""
+        return not self.channels.is_ambisonic and self.channels.count > 1 and not self.as_mono
 
     @property
     def has_direction(self) -> bool:
         return self.channels.is_ambisonic and not self.as_mono
 
     def blocks(self, start_s: float = -np.inf) -> Iterator[Sound]:
-        """W, Y, Z, X where the sound has direction, else one channel, at RATE_HZ."""
-        matrix = self.channels.matrix()[: 4 if self.has_direction else 1]
-        return (remix(block, matrix) for block in self.stored(start_s=start_s))
+        """At RATE_HZ: W, Y, Z, X with `has_direction`, mid and side with `has_sides`, else mono.
+
+        Channel 0 is always the mono mix. Side is half of left minus right.
+        """
+        blocks = self.stored(start_s=start_s)
+        if self.channels.is_ambisonic:
+            matrix = self.channels.matrix()[: 4 if self.has_direction else 1]
+            return (remix(block, matrix) for block in blocks)
+        downmixer, kept = Downmixer(self.sides), 2 if self.has_sides else 1
+        return (Sound(time, downmixer.mid_and_side(samples)[:kept]) for time, samples in blocks)
 
     def stored(self, rate_hz: int = RATE_HZ, start_s: float = -np.inf) -> Iterator[Sound]:
         """Every channel as it is, on the picture's clock."""
