@@ -37,6 +37,8 @@ class ReadOptions(TypedDict, total=False):
         How the views of two eyes are packed into a frame.
     sound
         A sound file to hear instead of the input's own sound. The two start together.
+    audio_track
+        Which sound track to hear, from 1, as ``gazecast info`` lists them. By default, the one that a player plays.
     fps
         The frame rate of a folder of frames.
     device
@@ -52,6 +54,7 @@ class ReadOptions(TypedDict, total=False):
     projection: Annotated[Projection, OptionInfo("auto", "projection", "How the picture shows the scene.")]
     stereo: Annotated[Stereo, OptionInfo("auto", "stereo packing", "How two eyes are packed into a frame.")]
     sound: Annotated[StrPath | None, OptionInfo(None, "sound file", "A sound file to hear instead of the input's own.")]
+    audio_track: Annotated[int | None, OptionInfo(None, "sound track", "Which sound track to hear; info lists them.")]
     fps: Annotated[float | None, OptionInfo(None, "frame rate", "Read folders of pictures as frames at this rate.")]
     device: Annotated[Device, OptionInfo("cpu", "device", "What decodes and runs the networks; auto takes the best.")]
 

@@ -201,5 +201,5 @@ def check_match(clip: Clip, result: Saliency) -> None:
 
 def provenance(clip: Clip, model: StrPath | models.Model) -> dict[str, Any]:
     name = Path(model).name if isinstance(model, str | PathLike) else type(model).__name__
-    found = {name: finding.value for name, finding in clip.findings().items()}
+    found = {name: finding.value for name, finding in clip.properties().items()}
     return {"gazecast": __version__, "model": name, "source": clip.path.name, "sound": "none", **found}

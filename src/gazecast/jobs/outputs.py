@@ -16,7 +16,7 @@ from gazecast.jobs.chunks import joined
 from gazecast.jobs.inputs import FRAMES_MARK, OVERLAY_MARK, Input
 from gazecast.jobs.maps import REMEMBERED
 from gazecast.media import Clip, open_clip
-from gazecast.media.timing import Span
+from gazecast.media.timing import TimeRange
 from gazecast.prediction import predict, provenance
 from gazecast.progress import Reporter
 from gazecast.reports.heat import LONGEST_SIDE
@@ -94,7 +94,9 @@ class Order:
         marks = sha256(str((self.marks(item), item.name)).encode(errors="replace")).hexdigest()[:16]
         return self.folder / f".gazecast-pieces-{marks}"
 
-    def fulfil(self, item: Input, standing: list[Path], pieces: list[tuple[Span, Path]], reporter: Reporter) -> Outcome:
+    def fulfil(
+        self, item: Input, standing: list[Path], pieces: list[tuple[TimeRange, Path]], reporter: Reporter
+    ) -> Outcome:
         outcome = Outcome(item.path, tuple(standing))
         try:
             for path in self._write(item, standing, pieces, reporter):
@@ -105,7 +107,7 @@ class Order:
         return outcome
 
     def _write(
-        self, item: Input, standing: list[Path], pieces: list[tuple[Span, Path]], reporter: Reporter
+        self, item: Input, standing: list[Path], pieces: list[tuple[TimeRange, Path]], reporter: Reporter
     ) -> Iterator[Path]:
         clip, path = self.open(item), item.output(self.folder, ".h5")
         reporter.guessed(clip.guesses())

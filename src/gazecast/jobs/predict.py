@@ -11,7 +11,7 @@ from gazecast.files import StrPath, protect
 from gazecast.jobs.chunks import predict_piece, spans
 from gazecast.jobs.inputs import Input, find_inputs
 from gazecast.jobs.outputs import Order, Outcome
-from gazecast.media.timing import Span
+from gazecast.media.timing import TimeRange
 from gazecast.media.video.folders import STILL_SUFFIXES
 from gazecast.progress import Recorder, Reporter
 from gazecast.workers import Workers, hire
@@ -98,17 +98,17 @@ def _one(
 
 
 def _recorded(
-    order: Order, item: Input, standing: list[Path], pieces: list[tuple[Span, Path]]
+    order: Order, item: Input, standing: list[Path], pieces: list[tuple[TimeRange, Path]]
 ) -> tuple[Outcome, list[str]]:
     return order.fulfil(item, standing, pieces, recorder := Recorder()), recorder.notes
 
 
-def _pieces(order: Order, workers: Workers, item: Input, reporter: Reporter) -> list[tuple[Span, Path]]:
+def _pieces(order: Order, workers: Workers, item: Input, reporter: Reporter) -> list[tuple[TimeRange, Path]]:
     """Those that an interrupted run left are kept."""
     clip, folder = order.open(item), order.pieces_folder(item)
     pieces = [(span, folder / f"{span[0]}-{span[1]}.h5") for span in spans(clip)]
 
-    def make(piece: tuple[Span, Path]) -> None:
+    def make(piece: tuple[TimeRange, Path]) -> None:
         if not piece[1].exists():
             folder.mkdir(parents=True, exist_ok=True)
             workers.call(item.path, partial(predict_piece, clip, order.model, *piece))

@@ -10,9 +10,9 @@ from gazecast.errors import InputError
 from gazecast.geometry import Array, Sphere, Surface
 from gazecast.media.audio.track import Sound, SoundTrack
 from gazecast.media.containers.demuxing import damaged, is_indexed, open_container, picture_stream
-from gazecast.media.finding import Finding
+from gazecast.media.probed import Probed
 from gazecast.media.spherical.layout import Layout
-from gazecast.media.timing import ALWAYS, Span, Ticker
+from gazecast.media.timing import WHOLE_CLIP, Ticker, TimeRange
 from gazecast.media.video.decoding import decode, stated_times
 from gazecast.media.video.folders import read_still
 from gazecast.media.video.picture import Frame, Picture
@@ -25,14 +25,14 @@ class Clip:
 
     path: Path
     kind: str  # "video", "still", "frames" or "sound"
-    picture: Finding[Layout] | None
-    sound: Finding[SoundTrack] | None
-    fps: Finding[float] | None  # nominal: frames have their own times
+    picture: Probed[Layout] | None
+    sound: Probed[SoundTrack] | None
+    fps: Probed[float] | None  # nominal: frames have their own times
     start_s: float
     duration_s: float  # as the file states it; 0 if it does not
     files: tuple[tuple[float, Path], ...] = ()  # of a folder of frames, with their times
     options: ReadOptions = field(default_factory=lambda: completed({}), hash=False)  # those it was opened with
-    span: Span = ALWAYS  # the part that is read
+    span: TimeRange = WHOLE_CLIP  # the part that is read
 
     @property
     def device(self) -> str:
@@ -101,28 +101,28 @@ class Clip:
         """The sound as it is heard; nothing if there is none or it is muted."""
         return self.track.blocks(self.span[0]) if self.track else iter(())
 
-    def findings(self) -> dict[str, Finding[str]]:
+    def properties(self) -> dict[str, Probed[str]]:
         """What was found and why, in words."""
         found = {}
         if self.picture:
-            found["projection"] = Finding(self.layout.describe(), self.picture.reason, self.picture.guessed)
+            found["projection"] = Probed(self.layout.describe(), self.picture.reason, self.picture.guessed)
         if self.fps:
-            found["frame rate"] = Finding(f"{self.fps.value:.5g} frames/s", self.fps.reason, self.fps.guessed)
+            found["frame rate"] = Probed(f"{self.fps.value:.5g} frames/s", self.fps.reason, self.fps.guessed)
         if self.sound:
             track = self.sound.value
             heard = ", heard as mono" if track.as_mono and track.channels.count > 1 else ""
-            found["sound"] = Finding(track.channels.describe() + heard, self.sound.reason, self.sound.guessed)
+            found["sound"] = Probed(track.channels.describe() + heard, self.sound.reason, self.sound.guessed)
         return found
 
     def guesses(self) -> str:
         """One line on everything that had to be guessed; empty if nothing was."""
-        guessed = [f"{found.value} ({found.reason})" for found in self.findings().values() if found.guessed]
+        guessed = [f"{found.value} ({found.reason})" for found in self.properties().values() if found.guessed]
         return f"{self.path}: read as {'; '.join(guessed)}." if guessed else ""
 
     def __str__(self) -> str:
         size = [f"{self.layout.shape[1]}×{self.layout.shape[0]}"] if self.picture else []
         length = [f"{self.duration_s:.2f} s"] if self.duration_s else []
         lines = [f"{self.path}: {', '.join([self.kind, *size, *length])}"]
-        for name, found in self.findings().items():
+        for name, found in self.properties().items():
             lines.append(f"  {name:11} {found.value} ({'guessed: ' * found.guessed}{found.reason})")
         return "\n".join(lines if self.sound else [*lines, f"  {'sound':11} none"])

@@ -1,4 +1,4 @@
-"""Finding out what an input is."""
+"""Probed out what an input is."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -16,10 +16,10 @@ from gazecast.files import StrPath
 from gazecast.media.audio.ambisonics import Candidate
 from gazecast.media.audio.channels import AMBISONIC_FORMS
 from gazecast.media.clip import Clip
-from gazecast.media.containers.demuxing import MAX_SIDE, is_still, open_container, picture_stream, span_of
+from gazecast.media.containers.demuxing import MAX_SIDE, is_still, open_container, picture_stream, start_and_duration
 from gazecast.media.containers.mp4_boxes import Track, read_tracks
 from gazecast.media.containers.truncation import check_whole
-from gazecast.media.finding import Finding
+from gazecast.media.probed import Probed
 from gazecast.media.spherical import cubemap
 from gazecast.media.spherical.detection import guess_layout, stereo_packing
 from gazecast.media.spherical.layout import FRONT_HALF, LEVEL, WHOLE_SPHERE, Layout
@@ -95,7 +95,7 @@ def _open_file(path: Path, sound: Path | None, audio: str, view: tuple[str, str]
     with open_container(path) as container:
         tracks = _tracks(path, container)
         heard = _open_sound(sound)[0] if sound else Candidate.choose(path, container, tracks)
-        start_s, duration_s = span_of(container)
+        start_s, duration_s = start_and_duration(container)
         stream = picture_stream(container)
         if stream is None:
             if heard is None:
@@ -119,7 +119,7 @@ def _open_file(path: Path, sound: Path | None, audio: str, view: tuple[str, str]
         picture = _layout(plain, tagged, frames, view, heard, audio)
         if still:
             return Clip(path, "still", picture, None, None, 0.0, 0.0), heard
-        rate = Finding(1 / frame_period(stream), "stated by the file")
+        rate = Probed(1 / frame_period(stream), "stated by the file")
         return Clip(path, "video", picture, None, rate, start_s, duration_s), heard
 
 
@@ -134,11 +134,11 @@ def _open_folder(
     first_number, paths = min(numbered), list(numbered.values())
     span = max(numbered) - first_number + 1
     if fps:
-        rate = Finding(float(fps), "as asked")
+        rate = Probed(float(fps), "as asked")
     elif sound_s and 5 <= span / sound_s <= 125:
-        rate = Finding(span / sound_s, "so the frames last as long as the sound", guessed=True)
+        rate = Probed(span / sound_s, "so the frames last as long as the sound", guessed=True)
     else:
-        rate = Finding(_USUAL_FPS, "frames state no rate", guessed=True)
+        rate = Probed(_USUAL_FPS, "frames state no rate", guessed=True)
     first = read_still(paths[0])
     frames = chain([first], (read_still(paths[int(share * len(paths))]) for share in _LATER_LOOKS))
     picture = _layout(plain_layout(first), None, frames, view, heard, audio)
@@ -149,7 +149,7 @@ def _open_folder(
 def _open_sound(path: Path) -> tuple[Candidate, float]:
     with open_container(path) as container:
         if heard := Candidate.choose(path, container, _tracks(path, container)):
-            return heard, span_of(container)[1]
+            return heard, start_and_duration(container)[1]
     raise InputError(f"{path} holds no sound.")
 
 
@@ -179,7 +179,7 @@ def _layout(
     view: tuple[str, str],
     heard: Candidate | None,
     audio: str,
-) -> Finding[Layout]:
+) -> Probed[Layout]:
     projection, stereo = view
     pictures = (Picture(frame, plain) for frame in frames)
     if projection != "auto":
@@ -194,12 +194,12 @@ def _layout(
                 layout, stereo=stereo_packing(np.ascontiguousarray(next(pictures).shown((96, 96), "gray")))
             )
         bounds = {"180": FRONT_HALF, "360": WHOLE_SPHERE}.get(projection, layout.bounds)
-        found = Finding(replace(layout, projection=name, bounds=bounds), "as asked")
+        found = Probed(replace(layout, projection=name, bounds=bounds), "as asked")
     elif tagged and tagged.projection == MESH:  # which is how YouTube tags its cubemaps
         found = guess_layout(plain, pictures, sounds_spherical=False)
-        found = found if found.value.projection in cubemap.FACES else Finding(tagged, "spherical metadata")
+        found = found if found.value.projection in cubemap.FACES else Probed(tagged, "spherical metadata")
     elif tagged and tagged.projection != "flat":
-        found = Finding(tagged, "spherical metadata")
+        found = Probed(tagged, "spherical metadata")
     else:
         hint = audio in AMBISONIC_FORMS or (heard is not None and heard.sounds_spherical)
         found = guess_layout(plain, pictures, sounds_spherical=hint)

@@ -2,9 +2,9 @@
 
 from math import floor, inf
 
-Span = tuple[float, float]  # seconds, from the first up to the second
-ALWAYS: Span = (-inf, inf)
-_OVERLAP_S = 0.1  # by less, stamps are only uneven
+TimeRange = tuple[float, float]  # seconds, from the first up to but not including the second
+WHOLE_CLIP: TimeRange = (-inf, inf)
+_OVERLAP_S = 0.1  # by less, timestamps are only uneven
 _SLACK_S = 0.002  # Matroska rounds times to milliseconds
 
 
@@ -13,29 +13,40 @@ def tick(time: float, rate_hz: float) -> int:
     return floor((time + _SLACK_S) * rate_hz)
 
 
-class Clock:
-    """Closes the jumps in a stream's stamps, as where recordings were joined, so that time carries on."""
+class TimestampCorrector:
+    """Closes the discontinuities in a stream's timestamps, as where recordings were joined, so that time carries on.
+
+    A jump back is always closed, and a jump ahead if it is longer than `longest_gap_s`.
+    """
 
     def __init__(self, longest_gap_s: float = inf) -> None:
-        self._longest_gap_s, self._shift = longest_gap_s, 0.0
-        self.due: float | None = None  # when the next part should start
+        self._longest_gap_s = longest_gap_s
+        self._shift_s = 0.0
+        self._expected: float | None = None  # when the next frame should start
 
-    def mend(self, stamp: float | None, length_s: float) -> float:
-        due = self.due
-        time = (due or 0.0) if stamp is None else stamp + self._shift
-        if due is not None and not -max(2 * length_s, _OVERLAP_S) <= time - due <= self._longest_gap_s:
-            self._shift, time = self._shift + due - time, due
-        self.due = time + length_s
+    def correct(self, timestamp: float | None, duration_s: float) -> float:
+        """The time of the next frame, which follows on from the last if it has no timestamp. Call in order."""
+        expected = self._expected
+        time = (expected or 0.0) if timestamp is None else timestamp + self._shift_s
+        if expected is not None:
+            gap_s = time - expected
+            longest_overlap_s = max(2 * duration_s, _OVERLAP_S)
+            if not -longest_overlap_s <= gap_s <= self._longest_gap_s:
+                self._shift_s -= gap_s
+                time = expected
+        self._expected = time + duration_s
         return time
 
 
 class Ticker:
-    """Picks the first frame, and the first at or after each tick."""
+    """Samples frames at a steady rate: it picks the first frame, and the first at or after each tick."""
 
     def __init__(self, rate_hz: float) -> None:
-        self._rate_hz, self._last = rate_hz, -inf
+        self._rate_hz = rate_hz
+        self._last_tick = -inf
 
     def due(self, time: float) -> bool:
-        """Call once for each frame, in order."""
-        last, self._last = self._last, tick(time, self._rate_hz)
-        return self._last > last
+        """Whether the frame at `time` is picked. Call once for each frame, in order."""
+        previous = self._last_tick
+        self._last_tick = tick(time, self._rate_hz)
+        return self._last_tick > previous

@@ -19,7 +19,7 @@ _FLOOR = 0.01  # against which a lone clear source stands a hundred times as hig
 
 def direction_estimates(clip: Clip) -> Iterator[Estimate]:
     if clip.track is None or not clip.track.has_direction:
-        heard = clip.findings().get("sound")
+        heard = clip.properties().get("sound")
         cause = f"its sound is {heard.value}: {heard.reason}" if heard else "no sound is heard"
         raise InputError(f"{clip.path} gives no sound direction ({cause}). It takes ambisonics on 360 video or alone.")
     spectrometer, direction, sphere = Spectrometer(), SoundDirection(), Sphere()

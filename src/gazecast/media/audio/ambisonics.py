@@ -1,4 +1,4 @@
-"""Finding a file's ambisonic track, from its tags or else from its channels' energies."""
+"""Probed a file's ambisonic track, from its tags or else from its channels' energies."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,9 +14,9 @@ from gazecast.geometry import Array
 from gazecast.media.audio.channels import Channels, is_square, parse_sa3d
 from gazecast.media.audio.downmix import sides_of
 from gazecast.media.audio.track import SoundTrack, read_channels
-from gazecast.media.containers.demuxing import span_of
+from gazecast.media.containers.demuxing import start_and_duration
 from gazecast.media.containers.mp4_boxes import Track
-from gazecast.media.finding import Finding
+from gazecast.media.probed import Probed
 
 MAX_CHANNELS = 256
 _AMB_GUID = bytes.fromhex("00002107d3118644c8c1ca000000")  # a .amb sub-format, after its first two bytes
@@ -33,7 +33,7 @@ class Candidate:
     index: int
     count: int
     has_lfe: bool
-    tagged: Finding[Channels] | None
+    tagged: Probed[Channels] | None
     start_s: float  # of its file
     sides: tuple[int, ...]
     is_split: bool = False  # the first four of Facebook's channels, which its encoder spreads over tracks
@@ -49,7 +49,7 @@ class Candidate:
                 s.cctx.channels,
                 any(c.name == "LFE" for c in s.cctx.layout.channels),
                 _tag(path, s, tracks.get(s.id)),
-                span_of(container)[0],
+                start_and_duration(container)[0],
                 sides_of([c.name for c in s.cctx.layout.channels]),
             )
             for s in streams
@@ -64,7 +64,7 @@ class Candidate:
     def sounds_spherical(self) -> bool:
         return self.tagged is not None or (self.count >= 4 and is_square(self.count)) or self._is_youtube_form
 
-    def resolve(self, audio: str, *, spherical: bool, start_s: float) -> Finding[SoundTrack]:
+    def resolve(self, audio: str, *, spherical: bool, start_s: float) -> Probed[SoundTrack]:
         """The track as it will be heard. `spherical` is whether directions have a sphere to point at.
 
         Its file starts together with the picture's, at `start_s`.
@@ -72,34 +72,34 @@ class Candidate:
         if audio in ("auto", "mono"):
             found = self.tagged or self._guess(spherical, strict=audio == "auto")
         else:
-            found = Finding(Channels(audio, self.count), "as asked")
+            found = Probed(Channels(audio, self.count), "as asked")
             if not found.value.fits:
                 raise InputError(
                     f"{self.path} has {self.count} sound channels, too few for {audio}. Pass --audio auto."
                 )
         as_mono = audio == "mono" or found.value.is_ambisonic != spherical
         track = SoundTrack(self.path, self.index, found.value, as_mono, start_s - self.start_s, self.sides)
-        return Finding(track, found.reason, found.guessed)
+        return Probed(track, found.reason, found.guessed)
 
-    def _guess(self, spherical: bool, *, strict: bool) -> Finding[Channels]:
+    def _guess(self, spherical: bool, *, strict: bool) -> Probed[Channels]:
         speakers = Channels("speakers", self.count)
         if self.count < 4:
-            return Finding(speakers, "too few channels for ambisonics")
+            return Probed(speakers, "too few channels for ambisonics")
         if not spherical:
-            return Finding(speakers, "no ambisonic tag, and the picture is flat")
+            return Probed(speakers, "no ambisonic tag, and the picture is flat")
         if self._is_youtube_form:
-            return Finding(replace(speakers, form="youtube"), "5.1 with channels 3 and 5 silent", guessed=True)
+            return Probed(replace(speakers, form="youtube"), "5.1 with channels 3 and 5 silent", guessed=True)
         if self.has_lfe:
-            return Finding(speakers, "tagged as surround sound")
+            return Probed(speakers, "tagged as surround sound")
         if self.is_split:
-            return Finding(replace(speakers, form="tbe"), "tracks of 4 and 4 channels, as Facebook has", guessed=True)
+            return Probed(replace(speakers, form="tbe"), "tracks of 4 and 4 channels, as Facebook has", guessed=True)
         if is_square(self.count):
             energy = self._energy
             if self.count == 4 and energy[1:].sum() > _FUMA_RATIO[1] * energy[0]:
-                return Finding(speakers, "the first channel is too weak to be the W of ambisonics", guessed=True)
+                return Probed(speakers, "the first channel is too weak to be the W of ambisonics", guessed=True)
             fuma = _FUMA_RATIO[0] * energy[0] < energy[1:4].sum() < _FUMA_RATIO[1] * energy[0]
             reason = "the channel energies are those of FuMa" if fuma else "no tag, and the usual form for this count"
-            return Finding(replace(speakers, form="fuma" if fuma else "ambix"), reason, guessed=True)
+            return Probed(replace(speakers, form="fuma" if fuma else "ambix"), reason, guessed=True)
         if self.count == 6 and strict:
             raise InputError(
                 f"{self.path} has 6 sound channels and no layout tag, so it could be surround sound or ambisonics "
@@ -107,8 +107,8 @@ class Candidate:
             )
         if self.count in (8, 10) or (self.count > 6 and is_square(self.count - 2)):
             form = "tbe" if self.count in (8, 10) else "ambix"
-            return Finding(replace(speakers, form=form), "no tag, and the usual form for this count", guessed=True)
-        return Finding(speakers, "no ambisonic form has this many channels")
+            return Probed(replace(speakers, form=form), "no tag, and the usual form for this count", guessed=True)
+        return Probed(speakers, "no ambisonic form has this many channels")
 
     @property
     def _is_youtube_form(self) -> bool:
@@ -126,13 +126,13 @@ class Candidate:
         return sum(islice(heard, _PROBED_BLOCKS), np.zeros(self.count))
 
 
-def _tag(path: Path, stream: AudioStream, track: Track | None) -> Finding[Channels] | None:
+def _tag(path: Path, stream: AudioStream, track: Track | None) -> Probed[Channels] | None:
     if track and (channels := parse_sa3d(track.extras.get(b"SA3D", b""), stream.cctx.channels)):
-        return Finding(channels, "SA3D box")
+        return Probed(channels, "SA3D box")
     if stream.cctx.layout.name.startswith("ambisonic") and stream.cctx.channels >= 4:
-        return Finding(Channels("ambix", stream.cctx.channels), "the codec's channel mapping")
+        return Probed(Channels("ambix", stream.cctx.channels), "the codec's channel mapping")
     if stream.container.format.name == "wav" and stream.cctx.channels >= 3:
         with path.open("rb") as file:
             if _AMB_GUID in file.read(512):
-                return Finding(Channels("fuma", stream.cctx.channels), "B-format WAVE header")
+                return Probed(Channels("fuma", stream.cctx.channels), "B-format WAVE header")
     return None

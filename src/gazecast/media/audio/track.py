@@ -13,7 +13,7 @@ from av.container import InputContainer
 from gazecast.geometry import Array
 from gazecast.media.audio.channels import Channels
 from gazecast.media.audio.downmix import Downmixer
-from gazecast.media.containers.demuxing import clock_of, only, open_container, seek
+from gazecast.media.containers.demuxing import only, open_container, seek, timestamp_corrector
 
 RATE_HZ = 16_000  # speech and the useful range of a first-order microphone both end below 8 kHz
 _BLOCK_S = 0.5
@@ -86,8 +86,8 @@ def read_channels(path: Path, index: int, rate_hz: int = RATE_HZ, start_s: float
     with open_container(path, sound_only=True) as container:
         seek(container, start_s)
         stream = next(stream for stream in container.streams.audio if stream.index == index)
-        clock, parts = clock_of(container), Resampler(rate_hz).all(_decoded(container, stream))
-        yield from _gather((Sound(clock.mend(time, each.shape[1] / rate_hz), each) for time, each in parts), rate_hz)
+        clock, parts = timestamp_corrector(container), Resampler(rate_hz).all(_decoded(container, stream))
+        yield from _gather((Sound(clock.correct(time, each.shape[1] / rate_hz), each) for time, each in parts), rate_hz)
 
 
 def _decoded(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:

@@ -13,7 +13,7 @@ from av.stream import Discard, Disposition, Stream
 from av.video.stream import VideoStream
 
 from gazecast.errors import InputError
-from gazecast.media.timing import Clock
+from gazecast.media.timing import TimestampCorrector
 
 MAX_SIDE, MAX_PIXELS = 32768, 16384 * 16384
 # Formats whose files name other files, or that draw any text file as a picture.
@@ -81,7 +81,7 @@ def only(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
     return container.demux(stream)
 
 
-def span_of(container: InputContainer) -> tuple[float, float]:
+def start_and_duration(container: InputContainer) -> tuple[float, float]:
     """The start and the length that it states."""
     return (container.start_time or 0) / av.time_base, (container.duration or 0) / av.time_base
 
@@ -98,8 +98,8 @@ def is_indexed(container: InputContainer) -> bool:
     return container.format.name.startswith(("mov", "matroska"))
 
 
-def clock_of(container: InputContainer) -> Clock:
-    return Clock(longest_gap_s=10 if container.format.name in ("mpegts", "mpeg") else inf)
+def timestamp_corrector(container: InputContainer) -> TimestampCorrector:
+    return TimestampCorrector(longest_gap_s=10 if container.format.name in ("mpegts", "mpeg") else inf)
 
 
 def is_still(container: InputContainer) -> bool:

@@ -17,7 +17,7 @@ from av.video.stream import VideoStream
 from gazecast.geometry import Image
 from gazecast.media.audio.channels import Channels, sa3d_box
 from gazecast.media.audio.track import Sound, SoundTrack, gapless, remix, sound_frame
-from gazecast.media.containers.demuxing import clock_of, only, open_container
+from gazecast.media.containers.demuxing import only, open_container, timestamp_corrector
 from gazecast.media.containers.mp4_boxes import append_to_entry
 from gazecast.media.spherical.layout import Layout
 from gazecast.media.spherical.metadata import spherical_boxes
@@ -109,12 +109,12 @@ def copied(output: OutputContainer, source: InputContainer, stream: Stream, star
     copy.disposition = stream.disposition
 
     def packets() -> Packets:
-        clock, last = clock_of(source), -(1 << 62)
+        clock, last = timestamp_corrector(source), -(1 << 62)
         for packet in only(source, stream):
             if packet.pts is not None and packet.size:
                 if stream.type == "audio":
                     base = float(packet.time_base)
-                    time = clock.mend(packet.pts * base, (packet.duration or 0) * base)
+                    time = clock.correct(packet.pts * base, (packet.duration or 0) * base)
                     packet.pts = packet.dts = last = max(round((time - start_s) / base), last + 1)
                 packet.stream = copy
                 yield packet

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gazecast.geometry import Array, Image, Plane, grid
-from gazecast.media.finding import Finding
+from gazecast.media.probed import Probed
 from gazecast.media.spherical import cubemap
 from gazecast.media.spherical.layout import EYES, FRONT_HALF, Layout
 from gazecast.media.spherical.metadata import FISHEYE
@@ -24,11 +24,11 @@ _CUBE_AGREEMENT = 0.35
 _BLACK = 24
 
 
-def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical: bool) -> Finding[Layout]:
+def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical: bool) -> Probed[Layout]:
     """Decide from the first of the pictures that has detail at its edges; failing that, from shape, poles and sound."""
     aspect = plain.shape[1] / plain.shape[0]
     if not _EYE_ASPECTS[0] <= aspect <= _EYE_ASPECTS[1]:
-        return Finding(plain, "no spherical metadata, and no 360 layout has this shape")
+        return Probed(plain, "no spherical metadata, and no 360 layout has this shape")
     whole = replace(plain, projection="equirectangular")
     usual, exact = _USUAL_ASPECTS[0] <= aspect <= _USUAL_ASPECTS[1], abs(aspect - 2) < 0.02
     poles = False
@@ -40,28 +40,28 @@ def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical
         eye = cv2.resize(layout.eye(frame), _SHAPE[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
         joins, poles = _edges_join(eye), poles or _poles_converge(eye)
         if joins and (usual or layout.stereo != "mono" or poles):
-            return Finding(layout, "no spherical metadata, but the left and right edges join", guessed=True)
+            return Probed(layout, "no spherical metadata, but the left and right edges join", guessed=True)
         if layout.stereo == "left-right" and exact and poles:
             reason = "no spherical metadata, but two square views whose poles converge"
-            return Finding(replace(layout, bounds=FRONT_HALF), reason, guessed=True)
+            return Probed(replace(layout, bounds=FRONT_HALF), reason, guessed=True)
         matches = {name: _cube_edges_join(frame, name) for name in cubemap.FACES}
         if matches[best := max(matches, key=matches.__getitem__)] > _CUBE_AGREEMENT:
             reason = "no usable metadata, but the faces of a cube join"
-            return Finding(replace(plain, projection=best), reason, guessed=True)
+            return Probed(replace(plain, projection=best), reason, guessed=True)
         if joins is not None and not (exact and sounds_spherical and poles):
-            return Finding(plain, "no spherical metadata, and the left and right edges do not join", guessed=exact)
+            return Probed(plain, "no spherical metadata, and the left and right edges do not join", guessed=exact)
     if usual and sounds_spherical:
-        return Finding(whole, "no spherical metadata, but shape and sound are those of 360 video", guessed=True)
+        return Probed(whole, "no spherical metadata, but shape and sound are those of 360 video", guessed=True)
     if exact and poles:
-        return Finding(whole, "no spherical metadata, but a 2:1 shape and poles that converge", guessed=True)
-    return Finding(plain, "no spherical metadata, and no sign of a seam or of poles", guessed=exact)
+        return Probed(whole, "no spherical metadata, but a 2:1 shape and poles that converge", guessed=True)
+    return Probed(plain, "no spherical metadata, and no sign of a seam or of poles", guessed=exact)
 
 
-def _on_black(plain: Layout, frame: Image) -> Finding[Layout] | None:
+def _on_black(plain: Layout, frame: Image) -> Probed[Layout] | None:
     """Fisheye lenses, or a panorama between bars."""
     aspect, small = plain.shape[1] / plain.shape[0], frame.astype(np.float32)
     if abs(aspect - 2) < 0.05 and _has_two_circles(frame):
-        return Finding(replace(plain, projection=FISHEYE), "two circles on black", guessed=True)
+        return Probed(replace(plain, projection=FISHEYE), "two circles on black", guessed=True)
     (top, bottom), (left, right) = (_lit(frame.max(axis=axis)) for axis in (1, 0))
     width, height = (right - left) / frame.shape[1], (bottom - top) / len(frame)
     if min(width, height) < 0.98 and abs(aspect * width / height - 2) < 0.04:
@@ -73,7 +73,7 @@ def _on_black(plain: Layout, frame: Image) -> Finding[Layout] | None:
                 [right - left, bottom - top] * 2
             )
             layout = replace(plain, projection="equirectangular", bounds=tuple((-bars).tolist()))
-            return Finding(layout, "no spherical metadata, but the edges within the bars join", guessed=True)
+            return Probed(layout, "no spherical metadata, but the edges within the bars join", guessed=True)
     return None
 
 

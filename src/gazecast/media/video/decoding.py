@@ -14,9 +14,18 @@ from av.video.stream import VideoStream
 from gazecast.devices import usable_cores
 from gazecast.errors import InputError
 from gazecast.geometry import Array
-from gazecast.media.containers.demuxing import LIMITS, MAX_PIXELS, clock_of, damaged, is_indexed, is_still, only, seek
+from gazecast.media.containers.demuxing import (
+    LIMITS,
+    MAX_PIXELS,
+    damaged,
+    is_indexed,
+    is_still,
+    only,
+    seek,
+    timestamp_corrector,
+)
 from gazecast.media.containers.truncation import check_read
-from gazecast.media.timing import ALWAYS, Span, tick
+from gazecast.media.timing import WHOLE_CLIP, TimeRange, tick
 
 Decoded = tuple[float, av.VideoFrame | None]
 
@@ -26,7 +35,7 @@ _PROGRESSIVE = (0, 1)  # FFmpeg's field orders: unknown, and progressive
 
 
 def decode(
-    path: Path, container: InputContainer, stream: VideoStream, rate_hz: float | None, span: Span = ALWAYS
+    path: Path, container: InputContainer, stream: VideoStream, rate_hz: float | None, span: TimeRange = WHOLE_CLIP
 ) -> Iterator[Decoded]:
     """Every frame's time within the span, in order. With a rate, only one frame of each tick is sure to be decoded."""
     context = stream.cctx
@@ -36,7 +45,7 @@ def decode(
     context.thread_type, context.thread_count = "AUTO", min(16, usable_cores() + 1) if usable_cores() > 1 else 1
     context.options = dict(LIMITS)
     seek(container, span[0])
-    packets = _packets(path, container, stream, whole=span[0] == ALWAYS[0])
+    packets = _packets(path, container, stream, whole=span[0] == WHOLE_CLIP[0])
     first = list(islice(packets, 3 * _REORDER_DEPTH))
     # AVI, and MP4 copied from it, stamp frames in the order of decoding and not of showing.
     stamps = [packet.pts or 0 for packet in first]
@@ -124,7 +133,7 @@ def _dense(
     container: InputContainer, stream: VideoStream, packets: Iterator[av.Packet], unordered: bool
 ) -> Iterator[Decoded]:
     """If the stamps are `unordered`, each frame that comes out takes the earliest one that has gone in."""
-    period, clock, base, last = frame_period(stream), clock_of(container), stream.time_base or 0, -np.inf
+    period, clock, base, last = frame_period(stream), timestamp_corrector(container), stream.time_base or 0, -np.inf
     by_dts, listed = container.format.name == "avi", unordered or _frame_per_packet(container, stream)
     slots: list[int] = []
 
@@ -141,7 +150,7 @@ def _dense(
                 yield (last := time), None
         own = heapq.heappop(slots) if slots and (unordered or slots[0] == frame.pts) else None
         ticks = own if by_dts or own is not None else frame.pts
-        time = clock.mend(None if ticks is None else float(ticks * base), period)
+        time = clock.correct(None if ticks is None else float(ticks * base), period)
         yield (last := max(time, last + 1e-4)), frame  # a repeated stamp is only nudged
 
 
