@@ -13,7 +13,7 @@ import numpy as np
 
 import gazecast
 from gazecast.media import Layout, Picture
-from gazecast.models.classical.sight import Sight, as_density
+from gazecast.models.classical.frame_input import FrameInput, stretched_density
 from gazecast.models.entries import CLASSICAL
 from gazecast.perception.runtime import WEIGHTS, session
 
@@ -31,8 +31,8 @@ def milliseconds(call, items):
 
 
 def mapped(name, frame):
-    sight = Sight(Picture(frame, LAYOUT), LAYOUT.surface)
-    return as_density(gazecast.models.saliency_of(name)(sight), LAYOUT.surface)
+    frame_input = FrameInput(Picture(frame, LAYOUT), LAYOUT.surface)
+    return stretched_density(gazecast.models.function_of(name)(frame_input), LAYOUT.surface)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from gazecast.datasets.dataset import Stimulus
 from gazecast.files import atomic
 from gazecast.geometry import Array
 from gazecast.models.classical import information, judd
-from gazecast.models.classical.sight import FITTED, Sight, sized
+from gazecast.models.classical.frame_input import FITTED, FrameInput, sized
 from gazecast.models.entries import STATICS
 from gazecast.models.sidaty import views
 
@@ -28,8 +28,8 @@ _PEAK_PHOTOS = 100
 
 def fit_classical(photos: Sequence[Stimulus], videos: Sequence[Stimulus], out: Path) -> None:
     random = np.random.default_rng(0)
-    sights = [Sight(next(photo.clip.pictures(1))[1], photo.surface) for photo in photos]
-    small = [sight.rgb(information.PIXELS) for sight in sights]
+    frames = [FrameInput(next(photo.clip.pictures(1))[1], photo.surface) for photo in photos]
+    small = [frame.rgb(information.PIXELS) for frame in frames]
     sun_patches = _patches([information.standardised(rgb) for rgb in small], 11, _PATCHES, random)
     known = {
         "sun_filters": _components(sun_patches, 96),
@@ -37,11 +37,11 @@ def fit_classical(photos: Sequence[Stimulus], videos: Sequence[Stimulus], out: P
     }
     responses = np.tensordot(known["sun_filters"], sun_patches, ([1, 2, 3], [1, 2, 3]))
     known["sun_scales"], known["sun_shapes"] = np.array([_generalised_gaussian(each) for each in responses], "f").T
-    known |= {"fes_prior": _fes_prior(photos), "judd_weights": _judd_weights(photos, sights, random)}
+    known |= {"fes_prior": _fes_prior(photos), "judd_weights": _judd_weights(photos, frames, random)}
     for name in STATICS:
         heights = [
-            np.ptp(sized(models.saliency_of(name)(replace(sight, learned=known)), sight.surface))
-            for sight in sights[:_PEAK_PHOTOS]
+            np.ptp(sized(models.function_of(name)(replace(frame, learned=known)), frame.surface))
+            for frame in frames[:_PEAK_PHOTOS]
         ]
         known[f"peak_{name}"] = np.quantile(heights, _STRONG)
     speeds = [np.ptp(view.dynamic) for video in videos for _, view in views(video.clip) if view]
@@ -83,13 +83,13 @@ def _fes_prior(photos: Sequence[Stimulus], steps: int = 16) -> Array:
     return np.interp(profile, (profile.min(), profile.max()), _FES_RANGE).astype("f")
 
 
-def _judd_weights(photos: Sequence[Stimulus], sights: Sequence[Sight], random: np.random.Generator) -> Array:
+def _judd_weights(photos: Sequence[Stimulus], frames: Sequence[FrameInput], random: np.random.Generator) -> Array:
     """From ten places of each photo in the top fifth of its ground truth, and ten in the bottom 70%."""
     samples = []
-    for photo, sight in zip(photos, sights, strict=True):
+    for photo, frame in zip(photos, frames, strict=True):
         order = np.argsort(photo.density(photo.gaze.at(0), judd.SHAPE), axis=None)
         places = [random.choice(part, 10) for part in (order[-len(order) // 5 :], order[: 7 * len(order) // 10])]
-        samples.append(judd.features(sight).reshape(-1, len(order))[:, np.concatenate(places)].T)
+        samples.append(judd.features(frame).reshape(-1, len(order))[:, np.concatenate(places)].T)
     scaler = StandardScaler().fit(rows := np.vstack(samples))
     machine = LinearSVC(C=1).fit(scaler.transform(rows), np.tile(np.arange(20) < 10, len(samples)))
     return (machine.coef_[0] / scaler.scale_).astype("f")

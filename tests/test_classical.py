@@ -10,7 +10,7 @@ import gazecast
 from gazecast.geometry import Plane, Sphere, grid, peak
 from gazecast.media import Layout, Picture
 from gazecast.models.classical import blocks, gbvs, information
-from gazecast.models.classical.sight import Sight, as_density
+from gazecast.models.classical.frame_input import FrameInput, stretched_density
 from gazecast.models.entries import CLASSICAL
 
 NAMES = [entry.name for entry in CLASSICAL]
@@ -18,9 +18,9 @@ NAMES = [entry.name for entry in CLASSICAL]
 
 def mapped(name, image, projection="flat"):
     layout = Layout(image.shape[:2], projection=projection)
-    values = gazecast.models.saliency_of(name)(Sight(Picture.from_rgb(image, layout), layout.surface))
+    values = gazecast.models.function_of(name)(FrameInput(Picture.from_rgb(image, layout), layout.surface))
     assert np.isfinite(values).all()
-    return as_density(values, layout.surface)
+    return stretched_density(values, layout.surface)
 
 
 def pop_out(x, y, width=640):

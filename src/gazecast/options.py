@@ -69,7 +69,7 @@ def completed(options: Mapping[str, Any]) -> ReadOptions:
     """The options with every default filled in, and every choice checked and in lower case."""
     if unknown := sorted(options.keys() - OPTIONS.keys()):
         raise TypeError(f"There is no option called {unknown[0]!r}. Choose from: {', '.join(OPTIONS)}.")
-    values = {}
+    values: dict[str, Any] = {}
     for name, (kind, info) in OPTIONS.items():
         value = options.get(name, info.default)
         values[name] = one_of(value, get_args(kind), info.title) if get_origin(kind) is Literal else value

@@ -1,8 +1,6 @@
 """The library's main calls: a file in, maps out."""
 
 from collections.abc import Iterator
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gazecast import __version__, models
@@ -200,6 +198,6 @@ def check_match(clip: Clip, result: Saliency) -> None:
 
 
 def provenance(clip: Clip, model: StrPath | models.Model) -> dict[str, Any]:
-    name = Path(model).name if isinstance(model, str | PathLike) else type(model).__name__
+    name = models.name_of(model)
     found = {name: finding.value for name, finding in clip.properties().items()}
     return {"gazecast": __version__, "model": name, "source": clip.path.name, "sound": "none", **found}

@@ -9,7 +9,7 @@ from gazecast.geometry import Map, Sphere, Surface, grid
 from gazecast.geometry.prior import log_prior
 from gazecast.media import Clip, Ticker
 from gazecast.media.audio.feed import SoundFeed
-from gazecast.models.classical.sight import Sight, as_density
+from gazecast.models.classical.frame_input import FrameInput, stretched_density
 from gazecast.perception.features import MAP_RATE_HZ
 from gazecast.perception.spectra import Spectrometer
 from gazecast.saliency import Estimate
@@ -18,8 +18,8 @@ from gazecast.saliency import Estimate
 _STRENGTH = {"plane": 6.0, "sphere": 16.0}
 
 
-def prior(sight: Sight) -> Map:
-    return _habit(sight.surface)
+def prior(frame: FrameInput) -> Map:
+    return _habit(frame.surface)
 
 
 def _habit(surface: Surface) -> Map:
@@ -30,7 +30,7 @@ class Prior:
     """The same as `prior` frame by frame, without decoding."""
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
-        density = as_density(_habit(clip.surface), clip.surface)
+        density = stretched_density(_habit(clip.surface), clip.surface)
         return (Estimate(time, None if frame else density) for frame, time in enumerate(clip.frame_times().tolist()))
 
 
@@ -50,4 +50,6 @@ class SoundEnergy:
             spectra = spectrometer.take(until)
             channels = spectra.values.reshape(4, -1) if spectra else np.zeros((4, 1), np.float32)
             covariance = (channels @ channels.conj().T).real
-            yield Estimate(time, as_density(np.vecdot(beams @ covariance, beams) / (covariance[0, 0] + 1e-20), surface))
+            yield Estimate(
+                time, stretched_density(np.vecdot(beams @ covariance, beams) / (covariance[0, 0] + 1e-20), surface)
+            )

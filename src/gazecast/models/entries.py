@@ -8,6 +8,8 @@ Value = str | bool | float
 
 @dataclass(frozen=True)
 class Option:
+    """One option of a model: its default, a line of help and, if it is a word, the words that it can be."""
+
     default: Value
     help: str
     choices: tuple[str, ...] = ()
@@ -15,10 +17,14 @@ class Option:
 
 @dataclass(frozen=True)
 class Entry:
+    """A model in the catalogue: its name, a summary, its source, and its options by name."""
+
     name: str
     summary: str
     citation: str
-    factory: str = field(repr=False)  # below gazecast.models: a class of models, or a function of one `Sight`
+    factory: str = field(
+        default="", repr=False
+    )  # below gazecast.models: a class of models, or a function of one `FrameInput`
     options: Mapping[str, Option] = field(default_factory=dict)
 
 

@@ -36,11 +36,14 @@ class OmniAVSModel:
         from gazecast.networks.omniavs.inputs import window
 
         trained, surface = _trained(self.checkpoint, stamp(self.checkpoint), clip.device), clip.surface
-        a, see, shape = trained.architecture, trained.encoders.see, trained.encoders.picture_shape(surface)
-        ring: deque[tuple[float, Any]] = deque(maxlen=a.frames * a.step // a.stride + 1)
-        ticker, cuts, sound = Ticker(a.rate_hz), CutDetector(), RecentSound(clip.blocks(), SOUND_S)
+        architecture, see = trained.architecture, trained.encoders.see
+        shape = trained.encoders.picture_shape(surface)
+        ring: deque[tuple[float, Any]] = deque(
+            maxlen=architecture.frames * architecture.step // architecture.stride + 1
+        )
+        ticker, cuts, sound = Ticker(architecture.rate_hz), CutDetector(), RecentSound(clip.blocks(), SOUND_S)
         shown = clip.layout.coverage(surface.map_shape) + np.float32(1e-4)
-        with closing(prefetch(clip.frames(a.rate_hz), depth=4)) as frames:
+        with closing(prefetch(clip.frames(architecture.rate_hz), depth=4)) as frames:
             for time, picture in frames:
                 cut = picture is not None and cuts.is_cut(time, picture.grey)
                 if picture is None or not (ticker.due(time) or cut):
@@ -49,7 +52,7 @@ class OmniAVSModel:
                 if cut:
                     ring.clear()
                 ring.append((time, see(picture.rgb(shape)) if self.remember else picture.rgb(shape)))
-                kept = [ring[place][1] for place in window([then for then, _ in ring], a)]
+                kept = [ring[place][1] for place in window([then for then, _ in ring], architecture)]
                 encoded = kept if self.remember else [see(image) for image in kept]
                 density = trained.density(encoded, sound.until(time), surface, still=clip.kind == "still")
                 yield Estimate(time, surface.normalise(density * shown), cut)

@@ -16,7 +16,10 @@ _LAYOUTS: dict[str, tuple[tuple[str, ...], Callable[[Path], Dataset]]] = {
     "dhf1k": (("annotation/[0-9]*/maps",), frames.dhf1k),
     "zhang-odv": (("vinfo.pkl",), frames.zhang_odv),
     "pvs-hm": ((head_directions.PVS_FILE,), head_directions.pvs_hm),
-    "360av-hm": (tuple(f"{condition}/*/*.csv" for condition in head_directions.AV_HM_CONDITIONS), head_directions.av_hm),
+    "360av-hm": (
+        tuple(f"{condition}/*/*.csv" for condition in head_directions.AV_HM_CONDITIONS),
+        head_directions.av_hm,
+    ),
     "densities": (("*.npz",), frames.densities),
 }
 

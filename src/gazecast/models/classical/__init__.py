@@ -1,1 +1,1 @@
-"""The classical models of both papers. Each is a function from a `Sight` to a map; docs/models.md lists departures."""
+"""The classical models of both papers, each a function from a `FrameInput` to a map. See docs/models.md."""

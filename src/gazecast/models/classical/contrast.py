@@ -7,23 +7,23 @@ from scipy.spatial.distance import pdist, squareform
 
 from gazecast.geometry import Map
 from gazecast.models.classical.blocks import distances, eccentricities, filtered, lab, smooth, stretch
-from gazecast.models.classical.sight import Sight
+from gazecast.models.classical.frame_input import FrameInput
 
 _PATCH, _COMPONENTS = 14, 11
 _RADII, _SAMPLES, _COLOUR_SIGMA = (13, 25, 38), 8, 10.0
 
 
-def achanta(sight: Sight) -> Map:
+def achanta(frame: FrameInput) -> Map:
     """The distance from the picture's mean colour (Achanta, Hemami, Estrada and Süsstrunk 2009)."""
-    colours = smooth(lab(sight.rgb(320 * 180)), 1, sight.surface)
-    mean = np.array([sight.surface.mean(plane) for plane in cv2.split(colours)], np.float32)
+    colours = smooth(lab(frame.rgb(320 * 180)), 1, frame.surface)
+    mean = np.array([frame.surface.mean(plane) for plane in cv2.split(colours)], np.float32)
     return np.sqrt(np.vecdot(colours - mean, colours - mean))
 
 
-def fes(sight: Sight, prior: bool = True) -> Map:
+def fes(frame: FrameInput, prior: bool = True) -> Map:
     """How unlike a pixel is to sparse samples on circles around it (Tavakoli, Rahtu and Heikkilä 2011)."""
-    surface, colours = sight.surface, lab(sight.rgb(128 * 171))
-    (height, width), reach, profile = colours.shape[:2], max(_RADII), sight.fitted["fes_prior"]
+    surface, colours = frame.surface, lab(frame.rgb(128 * 171))
+    (height, width), reach, profile = colours.shape[:2], max(_RADII), frame.fitted["fes_prior"]
     around = surface.pad(cv2.copyMakeBorder(colours, reach, reach, 0, 0, cv2.BORDER_REPLICATE), reach)
     chance = (
         np.interp(eccentricities((height, width), surface), np.linspace(0, 1, len(profile)), profile) if prior else 0.5
@@ -39,10 +39,10 @@ def fes(sight: Sight, prior: bool = True) -> Map:
     return total
 
 
-def rcss(sight: Sight) -> Map:
+def rcss(frame: FrameInput) -> Map:
     """Each pixel's distance from the means of the random windows that hold it (Vikram, Tscherepanow, Wrede 2012)."""
-    surface, random = sight.surface, np.random.default_rng(0)
-    colours = smooth(lab(sight.rgb(240 * 135)), 0.8, surface)
+    surface, random = frame.surface, np.random.default_rng(0)
+    colours = smooth(lab(frame.rgb(240 * 135)), 0.8, surface)
     (height, width), count = colours.shape[:2], round(0.02 * colours[..., 0].size)
     rows, columns = (np.sort(random.integers(side, size=(count, 2))) + np.arange(2) for side in (height, width))
     if surface.wraps:  # a window may start anywhere, and run on into a second copy
@@ -57,11 +57,11 @@ def rcss(sight: Sight) -> Map:
     return filtered(lambda each: cv2.medianBlur(each, 5), levels, 2, surface) * np.float32(np.ptp(values) / 255)
 
 
-def swd(sight: Sight) -> Map:
+def swd(frame: FrameInput) -> Map:
     """How unlike a patch is to the others, the near ones most (Duan, Wu, Miao, Qing and Fu 2011)."""
-    surface = sight.surface
+    surface = frame.surface
     rows, columns = shape = surface.shape_of(32 * 18)
-    colours = cv2.cvtColor(sight.rgb((rows * _PATCH, columns * _PATCH)), cv2.COLOR_RGB2YCrCb)
+    colours = cv2.cvtColor(frame.rgb((rows * _PATCH, columns * _PATCH)), cv2.COLOR_RGB2YCrCb)
     patches = colours.reshape(rows, _PATCH, columns, -1).swapaxes(1, 2).reshape(rows * columns, -1)
     patches = np.abs(patches - patches.mean(axis=0, dtype=np.float64)).astype(np.float32)
     strengths, places = eigh(patches @ patches.T, subset_by_index=[len(patches) - _COMPONENTS, len(patches) - 1])

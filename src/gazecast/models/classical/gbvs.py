@@ -8,35 +8,35 @@ import numpy as np
 
 from gazecast.geometry import Array, Map, Shape, Surface
 from gazecast.models.classical.blocks import distances, fade, gabors, oriented, pyramid, smooth, stretch
-from gazecast.models.classical.sight import Sight
+from gazecast.models.classical.frame_input import FrameInput
 
 _PIXELS = 160 * 90
 _OPPONENT_AXES = np.array([[0.3, 0.59, 0.11], [1, -1, 0], [-0.5, -0.5, 1]], np.float32)  # in place of a monitor's DKL
 _STEPS = 12
 
 
-def gbvs(sight: Sight) -> Map:
-    return _graph(sight, 32, lambda rgb, _: list(cv2.split(cv2.transform(rgb, _OPPONENT_AXES))))
+def gbvs(frame: FrameInput) -> Map:
+    return _graph(frame, 32, lambda rgb, _: list(cv2.split(cv2.transform(rgb, _OPPONENT_AXES))))
 
 
-def smvj(sight: Sight) -> Map:
+def smvj(frame: FrameInput) -> Map:
     def colours(rgb: Array, brightest: Map) -> list[Map]:
         r, g, b = cv2.split(rgb)
         return [np.abs(each) / (brightest + 0.01) for each in (b - np.minimum(r, g), r - g)]
 
-    surface = sight.surface
-    base = surface.resize(stretch(_graph(sight, 40, colours)), surface.map_shape)
+    surface = frame.surface
+    base = surface.resize(stretch(_graph(frame, 40, colours)), surface.map_shape)
     faces = np.zeros_like(base)
-    for face in sight.faces():
+    for face in frame.faces():
         radius = (face.size[0] + face.size[1] / surface.aspect) / 4
         faces += surface.blob(face.centre, radius / np.sqrt(2) * np.array([1, surface.aspect]), base.shape)
     return (3 * base + stretch(faces)) / 4
 
 
-def _graph(sight: Sight, side: int, colours: Callable[[Array, Map], list[Map]]) -> Map:
-    surface, features = sight.surface, []
+def _graph(frame: FrameInput, side: int, colours: Callable[[Array, Map], list[Map]]) -> Map:
+    surface, features = frame.surface, []
     shape = surface.shape_of(round(side**2 / max(surface.aspect, 1 / surface.aspect)))
-    for rgb in pyramid(sight.rgb(_PIXELS), 3, surface):
+    for rgb in pyramid(frame.rgb(_PIXELS), 3, surface):
         r, g, b = cv2.split(rgb)
         brightest = np.maximum(np.maximum(r, g), b)
         edges = [

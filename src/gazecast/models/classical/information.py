@@ -8,24 +8,24 @@ from scipy import fft
 
 from gazecast.geometry import Array, Map, Shape, Surface
 from gazecast.models.classical.blocks import rarity, smooth, stretch
-from gazecast.models.classical.sight import Sight
+from gazecast.models.classical.frame_input import FrameInput
 
 PIXELS = 160 * 90
 _BINS = 200
 
 
-def sun(sight: Sight) -> Map:
+def sun(frame: FrameInput) -> Map:
     """Unlikely among natural pictures (Zhang, Tong, Marks, Shan and Cottrell 2008)."""
-    found, known = responses(standardised(sight.rgb(PIXELS)), sight.fitted["sun_filters"], sight.surface), sight.fitted
+    found, known = responses(standardised(frame.rgb(PIXELS)), frame.fitted["sun_filters"], frame.surface), frame.fitted
     logs = np.log(np.abs(found) / known["sun_scales"][:, None, None] + 1e-3)
-    return smooth(np.exp(logs * known["sun_shapes"][:, None, None]).sum(axis=0), 1, sight.surface)
+    return smooth(np.exp(logs * known["sun_shapes"][:, None, None]).sum(axis=0), 1, frame.surface)
 
 
-def aim(sight: Sight) -> Map:
+def aim(frame: FrameInput) -> Map:
     """Unlikely within this picture (Bruce and Tsotsos 2006)."""
-    found = responses(sight.rgb(PIXELS), sight.fitted["aim_filters"], sight.surface)
+    found = responses(frame.rgb(PIXELS), frame.fitted["aim_filters"], frame.surface)
     codes = (cv2.convertScaleAbs(stretch(each), alpha=_BINS - 1) for each in found)
-    return smooth(np.sum([rarity(each, sight.surface) for each in codes], axis=0), 2, sight.surface)
+    return smooth(np.sum([rarity(each, frame.surface) for each in codes], axis=0), 2, frame.surface)
 
 
 def standardised(rgb: Array) -> Array:

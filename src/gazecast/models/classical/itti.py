@@ -4,19 +4,19 @@ import numpy as np
 
 from gazecast.geometry import Array, Map, Surface
 from gazecast.models.classical.blocks import gabors, intensity, opponents, oriented, promote, pyramid
-from gazecast.models.classical.sight import Sight
+from gazecast.models.classical.frame_input import FrameInput
 
 _PIXELS = 160 * 90  # level 2 of a picture 640 wide, the finest that the model uses
 _CENTRES, _SURROUNDS, _SUMMED = (0, 1, 2), (3, 4), 2
 
 
-def itti(sight: Sight) -> Map:
-    return np.mean([promote(values, sight.surface) for values in conspicuities(sight)], axis=0)
+def itti(frame: FrameInput) -> Map:
+    return np.mean([promote(values, frame.surface) for values in conspicuities(frame)], axis=0)
 
 
-def conspicuities(sight: Sight) -> list[Map]:
+def conspicuities(frame: FrameInput) -> list[Map]:
     """Of intensity, colour and orientation."""
-    surface, rgb = sight.surface, sight.rgb(_PIXELS)
+    surface, rgb = frame.surface, frame.rgb(_PIXELS)
     grey, levels = intensity(rgb), max(_CENTRES) + max(_SURROUNDS) + 1
     # Hue cannot be seen in the dark.
     colours = [pyramid(each * (grey > 0.1 * grey.max()) / (grey + 1e-6), levels, surface) for each in opponents(rgb)]

@@ -9,29 +9,29 @@ from scipy import fft
 
 from gazecast.geometry import Array, Map, Surface, grid
 from gazecast.models.classical.blocks import eccentricities, filtered, intensity, rarity, smooth, stretch
+from gazecast.models.classical.frame_input import FrameInput
 from gazecast.models.classical.itti import conspicuities
-from gazecast.models.classical.sight import Sight
 
 SHAPE = (128, 128)
 
 
-def judd(sight: Sight) -> Map:
-    return smooth(np.tensordot(sight.fitted["judd_weights"], features(sight), 1), 1, sight.surface)
+def judd(frame: FrameInput) -> Map:
+    return smooth(np.tensordot(frame.fitted["judd_weights"], features(frame), 1), 1, frame.surface)
 
 
-def features(sight: Sight) -> Array:
+def features(frame: FrameInput) -> Array:
     """(features, *SHAPE)"""
-    surface, rgb = sight.surface, sight.rgb(SHAPE)
+    surface, rgb = frame.surface, frame.rgb(SHAPE)
     bands = _bands(intensity(rgb), surface)
     energies = [smooth(np.abs(band), 1.3, surface) for band in bands]
     found = [
         *(energy / (energy.mean() + 1e-4) for energy in energies),
-        *(surface.resize(stretch(each), SHAPE) for each in conspicuities(sight)),
+        *(surface.resize(stretch(each), SHAPE) for each in conspicuities(frame)),
         *cv2.split(rgb),
         *_colour_rarities(rgb, surface),
         _strangeness(bands, surface),
         _horizon(intensity(rgb)),
-        *_people(sight),
+        *_people(frame),
         eccentricities(SHAPE, surface),
     ]
     return np.array(found, np.float32)
@@ -78,11 +78,11 @@ def _horizon(grey: Map) -> Map:
     return np.broadcast_to(np.exp(-0.5 * ((rows - height) / (len(grey) / 10)) ** 2)[:, None], grey.shape)
 
 
-def _people(sight: Sight) -> tuple[Map, Map]:
+def _people(frame: FrameInput) -> tuple[Map, Map]:
     """Masks of bodies, which are taken to hang below the faces, and of the faces."""
     bodies, faces = np.zeros((2, *SHAPE), bool)
-    for face in sight.faces():
-        across, down = np.moveaxis(sight.surface.offset(face.centre, grid(SHAPE)) / face.size, -1, 0)
+    for face in frame.faces():
+        across, down = np.moveaxis(frame.surface.offset(face.centre, grid(SHAPE)) / face.size, -1, 0)
         faces |= (np.abs(across) < 0.5) & (np.abs(down) < 0.5)
         bodies |= (np.abs(across) < 1.5) & (down > -0.7) & (down < 5)
     return bodies, faces

@@ -9,7 +9,7 @@ import numpy as np
 
 from gazecast.geometry import Array, Map, Surface
 from gazecast.models.classical.blocks import correlate
-from gazecast.models.classical.sight import Sight
+from gazecast.models.classical.frame_input import FrameInput
 
 _PIXELS, _FIRST_SCALE = 320 * 180, 2  # the scales count as on a picture twice as wide
 _BINOMIAL = np.array([[1, 4, 6, 4, 1]], np.float32) / 16
@@ -35,13 +35,13 @@ _INTENSITY = Sensitivity(4.981624, 1.021035, 1.048155, 0.212226, 4, 4.530974)
 _COLOUR = Sensitivity(3.611746, 1.360638, 0.796124, 0.348766, 4.724440, 5.059210)
 
 
-def murray(sight: Sight) -> Map:
-    rgb = sight.rgb(_PIXELS)
+def murray(frame: FrameInput) -> Map:
+    rgb = frame.rgb(_PIXELS)
     r, g, b = cv2.split(np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92))
     light = r + g + b
     channels = (((r - g) / (light + 1e-6), _COLOUR), ((r + g - 2 * b) / (light + 1e-6), _COLOUR), (light, _INTENSITY))
     last = min(7, _FIRST_SCALE - 1 + int(log2(min(light.shape))))
-    weights = [_induced(channel, range(_FIRST_SCALE, last + 1), kind, sight.surface) for channel, kind in channels]
+    weights = [_induced(channel, range(_FIRST_SCALE, last + 1), kind, frame.surface) for channel, kind in channels]
     return np.linalg.norm([each / each.mean() for each in weights], axis=0)
 
 

@@ -5,14 +5,14 @@ import numpy as np
 
 from gazecast.geometry import Map
 from gazecast.models.classical.blocks import filtered, intensity
-from gazecast.models.classical.sight import Sight
+from gazecast.models.classical.frame_input import FrameInput
 
 _POINTS, _WEAKEST = 60, 0.005  # the latter is a share of the strongest corner
 _DEGREE = {"plane": 0.03, "sphere": 3.34 / 360}
 
 
-def nauge(sight: Sight) -> Map:
-    surface, grey = sight.surface, intensity(sight.rgb(320 * 180))
+def nauge(frame: FrameInput) -> Map:
+    surface, grey = frame.surface, intensity(frame.rgb(320 * 180))
     corners = filtered(lambda each: cv2.cornerHarris(each, 5, 3, 0.04), grey, 4, surface)
     highest = filtered(lambda each: cv2.dilate(each, np.ones((7, 7), np.uint8)), corners, 3, surface)
     rows, columns = np.nonzero((corners == highest) & (corners > max(_WEAKEST * corners.max(), 1e-10)))

@@ -5,34 +5,34 @@ import numpy as np
 
 from gazecast.geometry import Array, Map, Surface
 from gazecast.models.classical.blocks import eccentricities, intensity, opponents, smooth, stretch
-from gazecast.models.classical.sight import Sight
+from gazecast.models.classical.frame_input import FrameInput
 
 _FAINT = 1e-4  # an amplitude, of a picture from 0 to 1, that is only rounding
 # An orthonormal basis whose first vector is the grey axis.
 _QUATERNION_AXES = np.array([[1, 1, 1], [0, 1, -1], [-2, 1, 1]]) / np.sqrt([[3], [2], [6]])
 
 
-def sr(sight: Sight, square: bool = False, blur: float = 2.5) -> Map:
+def sr(frame: FrameInput, square: bool = False, blur: float = 2.5) -> Map:
     """The spectral residual (Hou and Zhang 2007), 64 pixels wide or, with `square`, 64×64."""
-    shape = (64, 64) if square else (min(256, max(2, round(64 / sight.surface.aspect))), 64)
-    spectrum = np.fft.fft2(cv2.cvtColor(sight.rgb(shape), cv2.COLOR_RGB2GRAY))
+    shape = (64, 64) if square else (min(256, max(2, round(64 / frame.surface.aspect))), 64)
+    spectrum = np.fft.fft2(cv2.cvtColor(frame.rgb(shape), cv2.COLOR_RGB2GRAY))
     # A spectrum's exact zeros would pull their neighbours' mean without bound.
     usual = np.exp(cv2.blur(np.log(np.abs(spectrum) + 100 * _FAINT), (3, 3), borderType=cv2.BORDER_REPLICATE))
-    return smooth(_energy([spectrum / usual]), blur, sight.surface)
+    return smooth(_energy([spectrum / usual]), blur, frame.surface)
 
 
-def pqft(sight: Sight) -> Map:
+def pqft(frame: FrameInput) -> Map:
     """The phase of the quaternion of motion, colour and intensity (Guo, Ma and Zhang 2008)."""
-    rgb = sight.rgb((64, 64))
+    rgb = frame.rgb((64, 64))
     grey, (red_green, blue_yellow) = intensity(rgb), opponents(rgb)
-    motion = np.abs(grey - intensity(sight.rgb((64, 64), before=True)))
+    motion = np.abs(grey - intensity(frame.rgb((64, 64), before=True)))
     spectra = np.fft.fft2([motion + 1j * red_green, blue_yellow + 1j * grey])
-    return smooth(_energy(spectra / (np.linalg.norm(spectra, axis=0) + 100 * _FAINT)), 3, sight.surface)
+    return smooth(_energy(spectra / (np.linalg.norm(spectra, axis=0) + 100 * _FAINT)), 3, frame.surface)
 
 
-def hft(sight: Sight) -> Map:
+def hft(frame: FrameInput) -> Map:
     """The quaternion spectrum smoothed at eight scales, of which the tidiest result is kept (Li et al. 2013)."""
-    surface, rgb = sight.surface, 255 * sight.rgb((128, 128))
+    surface, rgb = frame.surface, 255 * frame.rgb((128, 128))
     red_green, blue_yellow = opponents(rgb)
     first, second, third = np.tensordot(
         _QUATERNION_AXES.astype("f"), [red_green / 4, blue_yellow / 4, intensity(rgb) / 2], 1

@@ -10,7 +10,7 @@ from gazecast import models
 from gazecast.active_speaker.detector import analyse
 from gazecast.geometry import Map
 from gazecast.media import Clip, Picture, Ticker
-from gazecast.models.classical.sight import Sight, as_density, fitted, sized
+from gazecast.models.classical.frame_input import FrameInput, fitted, sized, stretched_density
 from gazecast.models.sidaty.flow import lucas_kanade
 from gazecast.models.sidaty.fusions import fuse
 from gazecast.models.sidaty.peaks import RATE_HZ, PeakMatcher
@@ -27,7 +27,7 @@ class MapInputs(NamedTuple):
     """What the paper's three maps are made from."""
 
     cut: bool
-    sight: Sight
+    frame: FrameInput
     dynamic: Map
     faces: list[tuple[Face, bool]]  # with whether each talks
 
@@ -40,7 +40,7 @@ class Sidaty:
     maps: str
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
-        surface, static = clip.surface, models.saliency_of(self.static)
+        surface, static = clip.surface, models.function_of(self.static)
         peaks = [float(fitted()[f"peak_{self.static}"]), float(fitted()["peak_dynamic"]), TALKING]
         count = self.maps.count("+") + 1
         for time, inputs in map_inputs(clip, self.speaker):
@@ -51,9 +51,9 @@ class Sidaty:
             for face, talks in inputs.faces:
                 blob = surface.blob(face.centre, _FACE_SIGMA * face.size, surface.map_shape)
                 auditory = np.maximum(auditory, (TALKING if talks else SILENT) * blob)
-            maps = [sized(static(inputs.sight), surface), inputs.dynamic, auditory]
+            maps = [sized(static(inputs.frame), surface), inputs.dynamic, auditory]
             yield Estimate(
-                time, as_density(fuse(self.fusion, maps[:count], peaks[:count], surface), surface), inputs.cut
+                time, stretched_density(fuse(self.fusion, maps[:count], peaks[:count], surface), surface), inputs.cut
             )
 
 
@@ -76,8 +76,8 @@ def map_inputs(clip: Clip, speaker: str = "paper") -> Iterator[tuple[float, MapI
             talking = matcher.talking() if speaker == "paper" else {each.track for each in tracked if each.is_talking}
             speed = motion.measure(time, features.appearance.image, cut=cut)
             dynamic = np.zeros(surface.map_shape, "f") if speed is None else surface.blur(speed, _MOTION_SIGMA)
-            sight = Sight(picture, surface, None if cut else before)
-            inputs = MapInputs(cut, sight, dynamic, [(face, track in talking) for track, face in faces.items()])
+            frame = FrameInput(picture, surface, None if cut else before)
+            inputs = MapInputs(cut, frame, dynamic, [(face, track in talking) for track, face in faces.items()])
         if features.lips_due:
             before = picture
         yield time, inputs

@@ -1,7 +1,6 @@
 """What a classical model is given, and how one becomes a model of clips."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,14 +8,13 @@ import numpy as np
 
 from gazecast.active_speaker.tracks import SURE
 from gazecast.geometry import Array, Map, Shape, Surface
-from gazecast.media import Clip, Picture, Ticker
+from gazecast.media import Clip, Picture
 from gazecast.models.classical.blocks import stretch
+from gazecast.models.sliding import sliding_estimates
 from gazecast.perception.appearance import AppearanceNetwork
 from gazecast.perception.faces import Face
-from gazecast.perception.features import LIP_RATE_HZ, MAP_RATE_HZ
+from gazecast.perception.features import LIP_RATE_HZ
 from gazecast.perception.runtime import WEIGHTS
-from gazecast.perception.shots import CutDetector
-from gazecast.prefetch import prefetch
 from gazecast.saliency import Estimate
 
 FITTED = "classical.npz"
@@ -24,7 +22,7 @@ _STRAY = 0.01  # a density may rule out no place
 
 
 @dataclass(frozen=True)
-class Sight:
+class FrameInput:
     picture: Picture
     surface: Surface
     before: Picture | None = None  # about a twelfth of a second earlier in the same shot
@@ -44,7 +42,7 @@ class Sight:
         return [face for face in AppearanceNetwork(self.surface).run(self.picture).faces if face.confidence >= SURE]
 
 
-Saliency = Callable[[Sight], Map]  # at any size and on the model's own scale
+SaliencyFunction = Callable[[FrameInput], Map]  # at any size and on the model's own scale
 
 
 @cache
@@ -58,22 +56,20 @@ def sized(values: Map, surface: Surface) -> Map:
     return surface.resize(np.ascontiguousarray(values, np.float32), surface.map_shape)
 
 
-def as_density(values: Map, surface: Surface) -> Map:
+def stretched_density(values: Map, surface: Surface) -> Map:
     return surface.normalise(stretch(sized(values, surface))) * np.float32(1 - _STRAY) + np.float32(_STRAY)
 
 
 @dataclass(frozen=True)
-class Framewise:
-    saliency: Saliency
+class ClassicalModel:
+    """A classical model's function as a model of clips."""
+
+    function: SaliencyFunction
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
-        cuts, looks, listens, before = CutDetector(), Ticker(MAP_RATE_HZ), Ticker(LIP_RATE_HZ), None
-        with closing(prefetch(clip.frames(LIP_RATE_HZ), depth=4)) as frames:
-            for time, picture in frames:
-                cut = picture is not None and cuts.is_cut(time, picture.grey)
-                if picture and (looks.due(time) or cut):
-                    values = self.saliency(Sight(picture, clip.surface, None if cut else before))
-                    yield Estimate(time, as_density(values, clip.surface), cut)
-                else:
-                    yield Estimate(time)
-                before = picture if picture and (listens.due(time) or cut) else before
+        def density(pictures: list[Picture]) -> Map:
+            before = pictures[0] if len(pictures) > 1 else None
+            values = self.function(FrameInput(pictures[-1], clip.surface, before))
+            return stretched_density(values, clip.surface)
+
+        return sliding_estimates(clip, lambda picture: picture, density, length=2, spacing_hz=LIP_RATE_HZ)
