@@ -201,7 +201,9 @@ def damaged(content, random):
 
 
 def tree(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+    """The files below a folder, without the records that gazecast keeps of its outputs."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.parent.name != ".gazecast")
+    return sorted(str(path.relative_to(folder)) for path in files)
 
 
 def correlation(a, b):

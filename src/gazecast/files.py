@@ -1,19 +1,21 @@
 """File names and safe writing."""
 
+import os
 import re
 import shutil
+import stat
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from glob import glob
-from hashlib import sha256
-from os import PathLike
+from hashlib import file_digest, sha256
 from pathlib import Path
 
 from gazecast.errors import OutputError, UsageError
 
-StrPath = str | PathLike[str]
+StrPath = str | os.PathLike[str]
+SYSTEM_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}  # which file managers leave in any folder that they show
 
 
 def natural_order(path: Path) -> list[tuple[str, int]]:
@@ -44,28 +46,74 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
+def check_writable(path: Path) -> None:
+    """Refuse a read-only file, or a folder that holds one. Renaming a draft over it would not be stopped."""
+    for each in (path, *path.rglob("*")) if path.exists() else ():
+        if not (each.stat().st_mode & stat.S_IWUSR and os.access(each, os.W_OK)):
+            raise OutputError(f"{each} is read-only. Choose another output, or replace it with --force.")
+
+
 @contextmanager
-def atomic(output: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
-    """A path at which to make a file or folder, which becomes `output` only if the block ends well."""
-    target = Path(output)
-    protect(inputs, target)
+def writing_errors(output: Path) -> Iterator[None]:
+    """Raise the system's errors inside the block as an OutputError that names the output."""
     try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{output} cannot be written: {error.strerror or error}.") from error
+
+
+@contextmanager
+def atomic(
+    output: StrPath,
+    *,
+    inputs: Iterable[StrPath] = (),
+    force: bool = False,
+    placing: Callable[[Path], AbstractContextManager[object]] = nullcontext,
+) -> Iterator[Path]:
+    """A draft path at which to make a file or folder, which becomes `output` only if the block ends well.
+
+    A read-only output is replaced only with `force`. `placing` is given the draft, and wraps its final renaming.
+    What users are given goes through `OutputGuard`, which adds to this.
+    """
+    target = Path(output)
+    with writing_errors(target):
+        protect(inputs, target)
+        if not force:
+            check_writable(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix=".gazecast-", dir=target.parent))
+        draft = scratch / f"draft{target.suffix}"
         try:
-            draft = scratch / f"draft{target.suffix}"
             yield draft
-            if draft.is_dir() and target.is_dir():
-                target.rename(scratch / "replaced")
-            draft.replace(target)
+            if draft.is_file() and target.is_file():  # a private file stays private
+                draft.chmod(stat.S_IMODE(target.stat().st_mode) | stat.S_IWUSR)
+            with placing(draft):
+                if draft.is_dir() and target.is_dir():
+                    target.rename(scratch / "replaced")
+                draft.replace(target)
+        except OutputError as error:  # of a writer that was handed the draft
+            error.args = (str(error).replace(str(draft), str(target)),)
+            raise
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    except OSError as error:
-        raise OutputError(f"{target} cannot be written: {error.strerror or error}.") from error
+
+
+def digest(*paths: Path) -> str:
+    """Text that depends on the content alone: of the files, and of the folders with the names inside them."""
+    total = sha256()
+    for path in paths:
+        if path.is_dir():
+            for inner in sorted(path.iterdir()):
+                if inner.name not in SYSTEM_FILES:
+                    total.update(os.fsencode(inner.name) + digest(inner).encode())
+        else:
+            with path.open("rb") as file:
+                total.update(file_digest(file, "sha256").digest())
+    return total.hexdigest()
 
 
 def stamp(*paths: Path) -> str:
-    """Text that changes when one of the files does, or a file in one of the folders."""
+    """Text that changes with the name, size or date of one of the files, or of a file in one of the folders."""
     files = [inner for path in paths for inner in (sorted(path.iterdir()) if path.is_dir() else [path])]
     states = [
         (path.name, status.st_size, status.st_mtime_ns) for path in files if path.exists() and (status := path.stat())

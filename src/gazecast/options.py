@@ -17,11 +17,12 @@ Device = Literal["cpu", "auto", "cuda", "coreml", "directml"]
 
 
 class OptionInfo(NamedTuple):
-    """An option's default, what errors call it, and its line of help."""
+    """An option's default, what errors call it, its line of help, and whether a result remembers it."""
 
     default: Any
     title: str
     help: str
+    saved: bool = True
 
 
 class ReadOptions(TypedDict, total=False):
@@ -53,10 +54,14 @@ class ReadOptions(TypedDict, total=False):
     audio: Annotated[Audio, OptionInfo("auto", "audio setting", "How much to hear, or what untagged channels are.")]
     projection: Annotated[Projection, OptionInfo("auto", "projection", "How the picture shows the scene.")]
     stereo: Annotated[Stereo, OptionInfo("auto", "stereo packing", "How two eyes are packed into a frame.")]
-    sound: Annotated[StrPath | None, OptionInfo(None, "sound file", "A sound file to hear instead of the input's own.")]
+    sound: Annotated[
+        StrPath | None, OptionInfo(None, "sound file", "A sound file to hear instead of the input's own.", saved=False)
+    ]
     audio_track: Annotated[int | None, OptionInfo(None, "sound track", "Which sound track to hear; info lists them.")]
     fps: Annotated[float | None, OptionInfo(None, "frame rate", "Read folders of pictures as frames at this rate.")]
-    device: Annotated[Device, OptionInfo("cpu", "device", "What decodes and runs the networks; auto takes the best.")]
+    device: Annotated[
+        Device, OptionInfo("cpu", "device", "What decodes and runs the networks; auto takes the best.", saved=False)
+    ]
 
 
 # By name, each option's type and description.
@@ -77,3 +82,20 @@ def completed(options: Mapping[str, Any]) -> ReadOptions:
     if fps is not None and not (isfinite(fps) and fps > 0):
         raise UsageError(f"The frame rate must be above 0, not {fps}.")
     return cast(ReadOptions, values)
+
+
+def non_default(options: Mapping[str, Any]) -> ReadOptions:
+    """Those of the options that differ from their defaults, checked."""
+    values = completed(options)
+    return cast(ReadOptions, {name: value for name, value in values.items() if value != OPTIONS[name][1].default})
+
+
+def to_save(options: Mapping[str, Any]) -> ReadOptions:
+    """The options that a result remembers, because they say what the input is.
+
+    Muting is not among them: it is a listening condition, and must not silence what is later made from the result.
+    """
+    saved = {name: value for name, value in options.items() if name in OPTIONS and OPTIONS[name][1].saved}
+    if saved.get("audio") in ("mute", "mono"):
+        del saved["audio"]
+    return non_default(saved)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gazecast import __version__, models
-from gazecast.errors import InputError, UsageError
 from gazecast.files import StrPath
 from gazecast.geometry import Map
+from gazecast.matching import source_digest
 from gazecast.media import Clip, open_clip
-from gazecast.options import ReadOptions
+from gazecast.options import ReadOptions, to_save
 from gazecast.progress import Progress, tracked
 from gazecast.saliency import Saliency, interpolate
 
@@ -182,22 +182,18 @@ def predict_with_speakers(
     return Saliency.collect(estimates, clip.surface, provenance(clip, model), clip.sources), table.table()
 
 
-def check_match(clip: Clip, result: Saliency) -> None:
-    """Refuse maps that cannot be of this clip."""
-    if clip.surface.name != result.surface.name:
-        raise UsageError(
-            f"The maps lie on the {result.surface.name}, but {clip.path} reads as {clip.layout.describe()}. "
-            "Pass the projection that they were made with."
-        )
-    if abs(clip.surface.aspect / result.surface.aspect - 1) > 0.03:
-        raise InputError(f"The maps have another shape than {clip.path}. They may be of another video.")
-    if abs((end := float(clip.frame_times()[-1])) - result.times[-1]) > 0.25:
-        raise InputError(
-            f"The maps end at {result.times[-1]:.2f} s, and {clip.path} at {end:.2f} s. Predict them anew."
-        )
-
-
 def provenance(clip: Clip, model: StrPath | models.Model) -> dict[str, Any]:
-    name = models.name_of(model)
+    """How a result is made. Results are passed on, so this holds no folder names."""
     found = {name: finding.value for name, finding in clip.properties().items()}
-    return {"gazecast": __version__, "model": name, "source": clip.path.name, "sound": "none", **found}
+    source = {
+        "source": clip.path.resolve().name if clip.path.is_dir() else clip.path.name,
+        "source_digest": source_digest(clip.path),
+    }
+    return {
+        "gazecast": __version__,
+        "model": models.name_of(model),
+        **source,
+        "reading": to_save(clip.options),
+        "sound": "none",
+        **found,
+    }

@@ -1,6 +1,8 @@
-"""Sizes and shapes as people type them."""
+"""Sizes, shapes and lists as people type them."""
 
 import re
+from collections.abc import Iterable
+from typing import Any
 
 from gazecast.errors import UsageError
 
@@ -18,3 +20,10 @@ def pair(text: str, example: str, least: float, most: float) -> tuple[float, ...
     if not all(least <= each <= most for each in values):
         raise UsageError(f"Both numbers of {text!r} must lie between {least:g} and {most:g}.")
     return values
+
+
+def as_list(items: Any) -> list[Any]:
+    """From text with commas between its items, from several items, or from a single one."""
+    if isinstance(items, str):
+        return [item.strip() for item in items.split(",") if item.strip()]
+    return list(items) if isinstance(items, Iterable) else [items]

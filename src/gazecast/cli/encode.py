@@ -1,11 +1,12 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Option
 
 import gazecast
-from gazecast.cli.options import Audio, Device, Fps, ModelName, Projection, SavedMaps, SoundFile, Source, Stereo
+from gazecast.cli.options import Force, ModelName, SavedMaps, Source
 from gazecast.cli.terminal import Terminal
+from gazecast.options import ReadOptions
 
 
 def encode(
@@ -20,21 +21,12 @@ def encode(
     strength: Annotated[float, Option(help="How far bits follow the gaze, from 0 (the plain encoder) to 3.")] = 1.0,
     maps: SavedMaps = None,
     model: ModelName = "default",
-    audio: Audio = "auto",
-    projection: Projection = "auto",
-    stereo: Stereo = "auto",
-    sound: SoundFile = None,
-    fps: Fps = None,
-    device: Device = "cpu",
+    force: Force = False,
+    **options: Unpack[ReadOptions],
 ) -> None:
     """Encode a video with more bits where people look."""
-    from gazecast.jobs.maps import opened
-
     with Terminal() as terminal:
-        clip, saved = opened(
-            source, maps, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device
-        )
         gazecast.encode(
-            clip, out, bitrate=bitrate, crf=crf, codec=codec, preset=preset, strength=strength, maps=saved, model=model,
-            reporter=terminal,
+            source, out, bitrate=bitrate, crf=crf, codec=codec, preset=preset, strength=strength, maps=maps,
+            model=model, force=force, reporter=terminal, **options,
         )  # fmt: skip

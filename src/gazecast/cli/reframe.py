@@ -1,11 +1,12 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Option
 
 import gazecast
-from gazecast.cli.options import Audio, Device, Fps, ModelName, Projection, SavedMaps, SoundFile, Source, Stereo
+from gazecast.cli.options import Force, ModelName, SavedMaps, Source
 from gazecast.cli.terminal import Terminal
+from gazecast.options import ReadOptions
 
 
 def reframe(
@@ -17,20 +18,12 @@ def reframe(
     path: Annotated[Path | None, Option(help="The CSV file for the camera's path [default: <stem>.path.csv].")] = None,
     maps: SavedMaps = None,
     model: ModelName = "default",
-    audio: Audio = "auto",
-    projection: Projection = "auto",
-    stereo: Stereo = "auto",
-    sound: SoundFile = None,
-    fps: Fps = None,
-    device: Device = "cpu",
+    force: Force = False,
+    **options: Unpack[ReadOptions],
 ) -> None:
     """Film a video anew through a virtual camera that follows the gaze."""
-    from gazecast.jobs.maps import opened
-
     with Terminal() as terminal:
-        clip, saved = opened(
-            source, maps, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device
-        )
         gazecast.reframe(
-            clip, out, aspect=aspect, size=size, fov_deg=fov, path=path, maps=saved, model=model, reporter=terminal
-        )
+            source, out, aspect=aspect, size=size, fov_deg=fov, path=path, maps=maps, model=model,
+            force=force, reporter=terminal, **options,
+        )  # fmt: skip

@@ -1,11 +1,12 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Option
 
 import gazecast
-from gazecast.cli.options import Audio, Device, Fps, ModelName, Projection, SavedMaps, SoundFile, Source, Stereo
+from gazecast.cli.options import Force, ModelName, SavedMaps, Source
 from gazecast.cli.terminal import Terminal
+from gazecast.options import ReadOptions
 
 
 def tiles(
@@ -18,25 +19,12 @@ def tiles(
     budget: Annotated[str, Option(help="The most that a segment's tiles may take together.")] = "12M",
     maps: SavedMaps = None,
     model: ModelName = "default",
-    audio: Audio = "auto",
-    projection: Projection = "auto",
-    stereo: Stereo = "auto",
-    sound: SoundFile = None,
-    fps: Fps = None,
-    device: Device = "cpu",
+    force: Force = False,
+    **options: Unpack[ReadOptions],
 ) -> None:
     """Choose a bitrate for each tile and segment of a 360 stream."""
-    from gazecast.jobs.maps import is_result, opened
-
     with Terminal() as terminal:
-        clip, saved = (
-            (source, None)
-            if is_result(source) and not maps
-            else opened(
-                source, maps, audio=audio, projection=projection, stereo=stereo, sound=sound, fps=fps, device=device
-            )
-        )
         gazecast.tiles(
-            clip, out, grid=grid, segment_s=segment, viewport=viewport, ladder=ladder, budget=budget, maps=saved,
-            model=model, reporter=terminal,
+            source, out, grid=grid, segment_s=segment, viewport=viewport, ladder=ladder, budget=budget, maps=maps,
+            model=model, force=force, reporter=terminal, **options,
         )  # fmt: skip

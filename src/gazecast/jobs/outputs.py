@@ -14,7 +14,6 @@ from gazecast.files import stamp
 from gazecast.geometry import Shape
 from gazecast.jobs.chunks import joined
 from gazecast.jobs.inputs import FRAMES_MARK, OVERLAY_MARK, Input
-from gazecast.jobs.maps import REMEMBERED
 from gazecast.media import Clip, open_clip
 from gazecast.media.timing import TimeRange
 from gazecast.prediction import predict, provenance
@@ -119,10 +118,9 @@ class Order:
                 result = Saliency.collect(joined(pieces), clip.surface, provenance(clip, self.model), clip.sources)
             else:
                 result = predict(clip, self.model, progress=reporter.task(item.path))
-            asked = {name: self.reading[name] for name in REMEMBERED if self.reading[name] not in ("auto", None)}
             with suppress(ValueError):  # on another drive
                 marks["source_path"] = Path(relpath(item.path.resolve(), path.parent.resolve())).as_posix()
-            result.provenance.update(marks, reading=asked)
+            result.provenance.update(marks)
             result.save(path)
             if pieces:
                 shutil.rmtree(pieces[0][1].parent)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Unpack
 
 from gazecast import models
 from gazecast.errors import GazecastError, InputError, UsageError
@@ -13,6 +14,7 @@ from gazecast.jobs.inputs import Input, find_inputs
 from gazecast.jobs.outputs import Order, Outcome
 from gazecast.media.timing import TimeRange
 from gazecast.media.video.folders import STILL_SUFFIXES
+from gazecast.options import ReadOptions, completed
 from gazecast.progress import Recorder, Reporter
 from gazecast.workers import Workers, hire
 
@@ -24,16 +26,11 @@ def predict_files(
     model: StrPath = "default",
     overlay: bool = False,
     frames: bool = False,
-    audio: str = "auto",
-    projection: str = "auto",
-    stereo: str = "auto",
-    sound: StrPath | None = None,
-    fps: float | None = None,
-    device: str = "cpu",
     jobs: int | None = None,
     ray: str | None = None,
     force: bool = False,
     reporter: Reporter | None = None,
+    **options: Unpack[ReadOptions],
 ) -> list[Outcome]:
     """Write `out/<stem>.h5` for each file, folder or pattern. One input's failure does not stop the rest.
 
@@ -41,6 +38,8 @@ def predict_files(
     `jobs` is the number of processes. `ray` is a cluster's address or "local"; its workers must share the paths.
     """
     folder, reporter = Path(out), reporter or Reporter()
+    reading = dict(completed(options))
+    sound, fps, device = options.get("sound"), options.get("fps"), reading["device"]
     models.create(model)
     if folder.is_file():
         raise UsageError(f"{folder} is a file, but the outputs need a folder.")
@@ -52,7 +51,7 @@ def predict_files(
     if ray:  # its workers start in another folder
         folder, inputs = folder.absolute(), [item._replace(path=item.path.absolute()) for item in inputs]
         sound = sound and Path(sound).absolute()
-    reading = {"audio": audio, "projection": projection, "stereo": stereo, "sound": sound, "fps": fps, "device": device}
+    reading["sound"] = sound
     order = Order(folder, models.portable(model), models.version_of(str(model)), overlay, frames, force, reading)
     outputs = (item.output(folder, suffix) for item in inputs if not item.error for suffix in order.suffixes)
     protect([*(item.path for item in inputs), sound], *outputs)

@@ -1,12 +1,15 @@
 """Finding the speakers of one input, and writing them."""
 
 from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
 from gazecast.active_speaker.table import BOX
-from gazecast.files import StrPath, atomic, protect
+from gazecast.files import StrPath
 from gazecast.media import Clip, open_clip
+from gazecast.options import ReadOptions
+from gazecast.outputs import OutputGuard
 from gazecast.prediction import speakers
 from gazecast.progress import Reporter
 from gazecast.reports.overlay import check_overlay_name
@@ -20,22 +23,23 @@ def write_speakers(
     *,
     rttm: StrPath | None = None,
     overlay: StrPath | None = None,
+    force: bool = False,
     reporter: Reporter | None = None,
+    **options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Find the speakers, and write their table to `out` as CSV. `overlay` is an MP4 or, for a still, a PNG."""
-    clip, reporter = open_clip(source), reporter or Reporter()
-    protect(clip.sources, *filter(None, (out, rttm, overlay)))
+    clip, reporter = open_clip(source, **options), reporter or Reporter()
+    guard = OutputGuard(clip.sources, named=[out, rttm, overlay], force=force, reporter=reporter)
     if overlay:
         check_overlay_name(clip, overlay)
     reporter.guessed(clip.guesses())
     table = speakers(clip, progress=reporter.task(clip.path))
-    write_csv(table.round({"time_s": 6, "speaking": 3} | dict.fromkeys(BOX, 1)), out)
-    reporter.wrote(Path(out))
+    with guard.writing(out) as draft:
+        write_csv(table.round({"time_s": 6, "speaking": 3} | dict.fromkeys(BOX, 1)), draft)
     if rttm:
-        with atomic(rttm) as draft:
+        with guard.writing(rttm) as draft:
             draft.write_text(as_rttm(table, clip.path.stem), "utf-8")
-        reporter.wrote(Path(rttm))
     if overlay:
-        draw_speakers(clip, table, overlay, reporter.task(Path(overlay)))
-        reporter.wrote(Path(overlay))
+        with guard.writing(overlay) as draft:
+            draw_speakers(clip, table, draft, reporter.task(Path(overlay)))
     return table

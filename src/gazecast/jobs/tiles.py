@@ -2,23 +2,25 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from gazecast.delivery.bitrates import bits_per_second
 from gazecast.delivery.tiling.plan import tile_plan
 from gazecast.errors import InputError, UsageError
-from gazecast.files import StrPath, atomic, protect
+from gazecast.files import StrPath
 from gazecast.geometry import Surface
-from gazecast.jobs.maps import Maps, Subject, as_result, is_result
+from gazecast.jobs.maps import SavedResult, as_result, is_result, resolve_input
+from gazecast.matching import check_unchanged
 from gazecast.media import Clip
+from gazecast.models import Model
+from gazecast.options import ReadOptions
+from gazecast.outputs import OutputGuard
 from gazecast.progress import Reporter
-from gazecast.saliency import Saliency
 from gazecast.sizes import pair
 
 
 def tiles(
-    source: Maps | Clip,
+    source: SavedResult | Clip,
     out: StrPath | None = None,
     *,
     grid: str = "8x4",
@@ -26,9 +28,11 @@ def tiles(
     viewport: str = "100x90",
     ladder: str | Sequence[str | float] = "4M,10M,25M",
     budget: str | float = "12M",
-    maps: Maps | None = None,
-    model: StrPath = "default",
+    maps: SavedResult | None = None,
+    model: StrPath | Model = "default",
+    force: bool = False,
     reporter: Reporter | None = None,
+    **options: Unpack[ReadOptions],
 ) -> dict[str, Any]:
     """For each segment and tile, the chance of being in a viewport and a rung of the ladder. `out` gets it as JSON.
 
@@ -41,24 +45,23 @@ def tiles(
         raise UsageError("The budget must at least pay for the ladder's lowest rung.")
     if not 0.1 <= segment_s <= 60:
         raise UsageError(f"A segment lasts from 0.1 to 60 s, not {segment_s}.")
-    if not isinstance(source, Clip) and is_result(source) and maps is None:  # the video itself is not needed
+    if is_result(source) and maps is None:  # the video itself is not needed
         result = as_result(source)
-        _check(result.surface, [*result.sources, *([] if isinstance(source, Saliency) else [source])], out)
+        guard = OutputGuard(result.files, named=[out], force=force, reporter=reporter)
+        _require_360(result.surface, result.file or "this result")
+        check_unchanged(result)
     else:
-        subject = Subject.of(source, maps, model, reporter)
-        _check(subject.clip.surface, subject.inputs, out)
-        result = subject.result(reporter)
+        resolved = resolve_input(source, maps, reporter=reporter, **options)
+        guard = OutputGuard(resolved.files, named=[out], force=force, reporter=reporter)
+        _require_360(resolved.clip.surface, resolved.clip.path)
+        result = resolved.result(model, reporter)
     planned = tile_plan(result, shape, angles, segment_s, rates, allowed)
     if out:
-        with atomic(out) as draft:
+        with guard.writing(out) as draft:
             draft.write_text(json.dumps(planned) + "\n")
-        reporter.wrote(Path(out))
     return planned
 
 
-def _check(surface: Surface, inputs: list[StrPath], out: StrPath | None) -> None:
-    protect(inputs, *filter(None, [out]))
+def _require_360(surface: Surface, name: StrPath) -> None:
     if not surface.wraps:
-        raise InputError(
-            f"Tiles are for 360 video, and {(inputs or ['this'])[0]} is flat. If it is not, pass --projection 360."
-        )
+        raise InputError(f"Tiles are for 360 video, and {name} is flat. If it is not, pass --projection 360.")

@@ -3,48 +3,70 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Unpack
+
+import pandas as pd
 
 from gazecast.datasets.dataset import Dataset
 from gazecast.datasets.layouts import open_dataset
 from gazecast.errors import InputError, UsageError, one_of
-from gazecast.files import StrPath, atomic, protect
-from gazecast.jobs.maps import Maps, Subject
+from gazecast.files import StrPath
+from gazecast.jobs.maps import SavedResult, is_result, resolve_input
 from gazecast.media import Clip
-from gazecast.prediction import sound_map, speakers
-from gazecast.progress import Reporter
+from gazecast.models import Model, create
+from gazecast.models.default import DefaultModel
+from gazecast.options import ReadOptions
+from gazecast.outputs import OutputGuard
+from gazecast.prediction import predict, predict_with_speakers, sound_map, speakers
+from gazecast.progress import Progress, Reporter
 from gazecast.reports.viewer import write_viewer
 from gazecast.saliency import Saliency
+from gazecast.sizes import as_list
 
 LONGEST_S = 3600
+MOST_RESULTS = 2
 
 
 def view(
-    source: Maps | Clip,
+    source: SavedResult | Clip,
     out: StrPath,
     *,
-    maps: Maps | Sequence[Maps] = (),
-    models: str | Sequence[StrPath] = (),
+    maps: SavedResult | Sequence[SavedResult] = (),
+    models: StrPath | Model | Sequence[StrPath | Model] = (),
     gaze: StrPath | Dataset | None = None,
+    force: bool = False,
     reporter: Reporter | None = None,
+    **options: Unpack[ReadOptions],
 ) -> None:
     """Write one HTML file that holds everything. Two maps or models stand side by side; `gaze` is a data set."""
-    reporter, saved = reporter or Reporter(), [maps] if isinstance(maps, str | PathLike | Saliency) else list(maps)
-    named = [name.strip() for name in models.split(",") if name.strip()] if isinstance(models, str) else list(models)
+    reporter = reporter or Reporter()
     one_of(Path(out).suffix, (".html", ".htm"), "kind of output")
-    first = Subject.of(source, None, "default", reporter)
-    subjects = [Subject(first.clip, each, "") for each in (first.maps, *saved) if each is not None]
-    subjects = [*subjects, *(Subject(first.clip, None, name) for name in named)] or [first]
-    if len(subjects) > 2:
-        raise UsageError(f"The page shows one or two sets of maps, not {len(subjects)}.")
-    protect([each for subject in subjects for each in subject.inputs], out)
-    if (clip := first.clip).duration_s > LONGEST_S and clip.frame_times()[-1] - clip.start_s > LONGEST_S:
+    saved = [maps] if isinstance(maps, str | PathLike | Saliency) else list(maps)
+    chosen = as_list(models)
+    count = is_result(source) + len(saved) + len(chosen)
+    if count > MOST_RESULTS:
+        raise UsageError(f"The page shows one or two sets of maps, not {count}.")
+    resolved = resolve_input(source, *saved, reporter=reporter, most=MOST_RESULTS, **options)
+    clip = resolved.clip
+    guard = OutputGuard(resolved.files, named=[out], force=force, reporter=reporter)
+    if clip.duration_s > LONGEST_S and clip.frame_times()[-1] - clip.start_s > LONGEST_S:
         raise InputError(
             f"{clip.path} lasts over an hour, which a browser cannot hold in one page. Use predict --overlay."
         )
     fixations = open_dataset(gaze)[clip.path.name].fixations if gaze else None
-    results = [subject.result(reporter) for subject in subjects]
+    predicted, faces = _analyse(clip, chosen if count else ["default"], reporter.task(clip.path))
     direction = sound_map(clip) if clip.track and clip.track.has_direction else None
-    faces = speakers(clip, progress=reporter.task(Path("speakers")))
-    with atomic(out) as draft:
-        write_viewer(draft, clip, results, direction, faces, fixations, reporter.task(Path(out)))
-    reporter.wrote(Path(out))
+    with guard.writing(out) as draft:
+        write_viewer(draft, clip, [*resolved.saved, *predicted], direction, faces, fixations, reporter.task(Path(out)))
+
+
+def _analyse(clip: Clip, chosen: list[StrPath | Model], progress: Progress) -> tuple[list[Saliency], pd.DataFrame]:
+    """Each model's maps, and the speakers, which come from the default model's own pass if it is among them."""
+    results, faces = [], None
+    for model in chosen:
+        if faces is None and isinstance(create(model), DefaultModel):
+            result, faces = predict_with_speakers(clip, model, progress)
+        else:
+            result = predict(clip, model, progress=progress)
+        results.append(result)
+    return results, speakers(clip, progress=progress) if faces is None else faces

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Unpack
 
 import cv2
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from gazecast.errors import UsageError
 from gazecast.files import StrPath, atomic
 from gazecast.geometry import Image
-from gazecast.media import Clip, Layout, open_clip
+from gazecast.matching import open_matching
+from gazecast.media import Clip, Layout
 from gazecast.media.encoding.writing import write_video
-from gazecast.prediction import check_match
+from gazecast.options import ReadOptions
+from gazecast.outputs import OutputGuard
 from gazecast.prefetch import prefetch
 from gazecast.progress import Progress, tracked
 from gazecast.reports.heat import paint, render_shape
@@ -27,11 +30,20 @@ def check_overlay_name(clip: Clip, path: StrPath) -> None:
         raise UsageError(f"The overlay of {clip.path} is a {suffix} file, so {path} needs that ending.")
 
 
-def write_overlay(source: StrPath | Clip, result: Saliency, path: StrPath, *, progress: Progress | None = None) -> None:
+def write_overlay(
+    source: StrPath | Clip,
+    result: Saliency,
+    path: StrPath,
+    *,
+    force: bool = False,
+    progress: Progress | None = None,
+    **options: Unpack[ReadOptions],
+) -> None:
     """Draw the maps over their source: an MP4 with its sound or, for a still, a PNG."""
-    clip = open_clip(source)
-    check_match(clip, result)
-    draw_heat(clip, result, path, progress)
+    clip = open_matching(source, result, **options)
+    check_overlay_name(clip, path)
+    with OutputGuard([*clip.sources, *result.files], named=[path], force=force).writing(path) as draft:
+        draw_heat(clip, result, draft, progress)
 
 
 def draw_heat(clip: Clip, result: Saliency, path: StrPath, progress: Progress | None) -> None:

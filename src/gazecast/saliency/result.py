@@ -14,6 +14,7 @@ from gazecast.errors import UsageError
 from gazecast.files import StrPath, atomic
 from gazecast.geometry import Array, Map, Shape, Surface
 from gazecast.saliency.estimates import Estimate, between
+from gazecast.saliency.sources import possible_sources
 from gazecast.saliency.store import MapStore
 
 _SLACK_S = 0.001  # a time rounded to milliseconds still finds its frame
@@ -30,6 +31,7 @@ class Saliency:
     surface: Surface
     provenance: dict[str, Any]  # how the maps were made
     sources: tuple[Path, ...] = field(default=())  # which `save` will not replace
+    file: Path | None = None  # from which it was loaded
 
     @classmethod
     def collect(
@@ -53,6 +55,11 @@ class Saliency:
         """What `collect` was given."""
         computed = {time: index for index, time in enumerate(self.map_times.tolist())}
         return (self._computed(computed[time]) if time in computed else Estimate(time) for time in self.times.tolist())
+
+    @property
+    def files(self) -> list[Path]:
+        """Its sources and its own file, which nothing that is made from it may replace."""
+        return [*self.sources, self.file] if self.file else list(self.sources)
 
     @property
     def shape(self) -> Shape:
@@ -105,4 +112,6 @@ def load(path: StrPath) -> Saliency:
     """Read a file that `Saliency.save` or `gazecast predict` wrote."""
     from gazecast.saliency.file import read
 
-    return Saliency(**read(Path(path)))
+    file = Path(path)
+    fields = read(file)
+    return Saliency(**fields, sources=possible_sources(file, fields["provenance"]), file=file.absolute())
