@@ -3,7 +3,7 @@ BIN := .venv/bin
 DATA ?= ../shared/data
 export VIDEO
 
-.PHONY: demo test weights results benchmark peers
+.PHONY: demo test docs weights results benchmark peers
 
 demo: .venv/.base
 	@if [ -n "$$VIDEO" ]; then $(BIN)/gazecast predict --out results --overlay -- "$$VIDEO"; \
@@ -14,7 +14,11 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(BIN)/mkdocs build
+	$(BIN)/pytest -q -n 2
+
+docs: .venv/.dev
+	$(BIN)/mkdocs build
 
 # Trains everything in src/gazecast/weights. An interrupted run carries on from runs/default.
 weights: .venv/.dev
