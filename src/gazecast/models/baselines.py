@@ -9,6 +9,7 @@ from gazecast.geometry import Map, Sphere, Surface, grid
 from gazecast.geometry.prior import log_prior
 from gazecast.media import Clip, Ticker
 from gazecast.media.audio.feed import SoundFeed
+from gazecast.media.audio.microphones import cardioid_gains
 from gazecast.models.classical.frame_input import FrameInput, stretched_density
 from gazecast.perception.features import MAP_RATE_HZ
 from gazecast.perception.spectra import Spectrometer
@@ -19,10 +20,10 @@ _STRENGTH = {"plane": 6.0, "sphere": 16.0}
 
 
 def prior(frame: FrameInput) -> Map:
-    return _habit(frame.surface)
+    return _prior_of(frame.surface)
 
 
-def _habit(surface: Surface) -> Map:
+def _prior_of(surface: Surface) -> Map:
     return np.exp(log_prior(surface.eccentricity(grid(surface.map_shape)), _STRENGTH[surface.name]))
 
 
@@ -30,7 +31,7 @@ class Prior:
     """The same as `prior` frame by frame, without decoding."""
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
-        density = stretched_density(_habit(clip.surface), clip.surface)
+        density = stretched_density(_prior_of(clip.surface), clip.surface)
         return (Estimate(time, None if frame else density) for frame, time in enumerate(clip.frame_times().tolist()))
 
 
@@ -41,7 +42,7 @@ class SoundEnergy:
         spectrometer, ticker, surface = Spectrometer(), Ticker(MAP_RATE_HZ), clip.surface
         blocks = clip.blocks() if clip.track and clip.track.has_direction else iter(())
         feed = SoundFeed(partial(next, blocks, None), spectrometer.push)
-        beams = np.insert(Sphere.vectors(grid(surface.map_shape))[..., [1, 2, 0]], 0, 1, axis=-1).astype(np.float32)
+        beams = cardioid_gains(Sphere.vectors(grid(surface.map_shape)))
         for time in clip.frame_times().tolist():
             if not ticker.due(time):
                 yield Estimate(time)
@@ -50,6 +51,5 @@ class SoundEnergy:
             spectra = spectrometer.take(until)
             channels = spectra.values.reshape(4, -1) if spectra else np.zeros((4, 1), np.float32)
             covariance = (channels @ channels.conj().T).real
-            yield Estimate(
-                time, stretched_density(np.vecdot(beams @ covariance, beams) / (covariance[0, 0] + 1e-20), surface)
-            )
+            energy = np.vecdot(beams @ covariance, beams) / (covariance[0, 0] + 1e-20)
+            yield Estimate(time, stretched_density(energy, surface))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gazecast.geometry import Array, Direction, Points, Sphere
+from gazecast.media.audio.microphones import cardioid_gains
 from gazecast.media.audio.track import Sound, SoundTrack, remix
 from gazecast.media.encoding.writing import OUTPUT_RATE_HZ
 
@@ -35,4 +36,4 @@ def _microphones(aim: Points) -> Array:
     """Left and right, from W, Y, Z and X."""
     forward, right, _ = Sphere.axes(Direction.of(aim))
     towards = np.cos(_SPREAD) * forward + np.outer([-1, 1], np.sin(_SPREAD) * right)
-    return np.insert(towards[:, [1, 2, 0]], 0, 1, axis=1) / 2
+    return cardioid_gains(towards)

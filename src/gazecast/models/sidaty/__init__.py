@@ -18,7 +18,7 @@ from gazecast.perception.faces import Face
 from gazecast.perception.motion import Motion
 from gazecast.saliency import Estimate
 
-TALKING, SILENT = 0.7, 0.3
+TALKING, SILENT = 0.7, 0.3  # the paper's heights for a face in the auditory map
 _FACE_SIGMA = 0.45  # in face sizes
 _MOTION_SIGMA = 0.015  # in picture widths
 
@@ -52,9 +52,8 @@ class Sidaty:
                 blob = surface.blob(face.centre, _FACE_SIGMA * face.size, surface.map_shape)
                 auditory = np.maximum(auditory, (TALKING if talks else SILENT) * blob)
             maps = [sized(static(inputs.frame), surface), inputs.dynamic, auditory]
-            yield Estimate(
-                time, stretched_density(fuse(self.fusion, maps[:count], peaks[:count], surface), surface), inputs.cut
-            )
+            fused = fuse(self.fusion, maps[:count], peaks[:count], surface)
+            yield Estimate(time, stretched_density(fused, surface), inputs.cut)
 
 
 def map_inputs(clip: Clip, speaker: str = "paper") -> Iterator[tuple[float, MapInputs | None]]:
@@ -70,7 +69,7 @@ def map_inputs(clip: Clip, speaker: str = "paper") -> Iterator[tuple[float, MapI
         if tracked is not None:
             faces = {each.track: each.face for each in tracked}
         if picture and (ticker.due(time) or cut):
-            matcher.watch(time, picture.grey, faces if speaker == "paper" else {})
+            matcher.push(time, picture.grey, faces if speaker == "paper" else {})
         inputs = None
         if tracked is not None and features.appearance and picture:
             talking = matcher.talking() if speaker == "paper" else {each.track for each in tracked if each.is_talking}

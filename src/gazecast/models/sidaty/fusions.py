@@ -15,4 +15,7 @@ def fuse(name: str, maps: Sequence[Map], peaks: Sequence[float], surface: Surfac
         return coherent.sum(axis=0) + (np.prod(1 + coherent, axis=0) - 1 if name == "cnsp" else 0)
     if name == "gnlns":
         return np.sum([promote(values, surface) for values in maps], axis=0)
-    return {"mean": np.mean, "ns": np.sum, "nm": np.max}[name]([stretch(values) for values in maps], axis=0)  # type: ignore[operator]
+    stretched = np.array([stretch(values) for values in maps])
+    if name == "nm":
+        return stretched.max(axis=0)
+    return stretched.sum(axis=0) if name == "ns" else stretched.mean(axis=0)
