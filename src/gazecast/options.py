@@ -12,7 +12,7 @@ from gazecast.files import StrPath
 
 Audio = Literal["auto", "mute", "mono", "speakers", "ambix", "fuma", "n3d", "youtube", "tbe"]
 Projection = Literal["auto", "flat", "equirectangular", "360", "180", "cubemap", "c3x2", "eac"]
-Stereo = Literal["auto", "mono", "top-bottom", "left-right"]
+Stereo = Literal["auto", "mono", "top-bottom", "left-right", "bottom-top", "right-left"]
 Device = Literal["cpu", "auto", "cuda", "coreml", "directml"]
 
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gazecast.geometry import Array, Points, Shape
 
@@ -27,13 +28,19 @@ FACES = {
         [_DOWN, _BACK, _LEFT], [_BACK, _UP, _LEFT], [_UP, _FRONT, _LEFT],
     ]),
 }  # fmt: skip
-_CELLS = np.array([3, 2])
+_CELLS = np.array([3, 2])  # across and down
+_EDGE_INSET = 0.012  # of half a face: how far from an edge it is sampled
+_APART = 0.1  # of the frame: points nearer than this lie on faces that are neighbours in the frame too
 
 
-def vectors(projection: str, frame_points: Points) -> Array:
-    """The directions that points of the packed frame show."""
+def vectors(projection: str, frame_points: Points, fill: ArrayLike = 1.0) -> Array:
+    """The directions that points of the packed frame show.
+
+    `fill` is the share of a cell, across and down, that its face takes. The padding around it continues the face.
+    """
     cell, within = np.divmod(frame_points * _CELLS, 1)
-    axes, position = FACES[projection][(cell @ [1, 3]).astype(int)], 2 * within - 1
+    axes = FACES[projection][(cell @ [1, 3]).astype(int)]
+    position = (2 * within - 1) / fill
     if projection == "eac":
         position = np.tan(position * np.pi / 4)
     return axes[..., 0, :] + np.einsum("...i,...ij->...j", position, axes[..., 1:, :])
@@ -42,22 +49,26 @@ def vectors(projection: str, frame_points: Points) -> Array:
 @lru_cache(maxsize=8)
 def edges(projection: str, frame_shape: Shape) -> tuple[Points, Points]:
     """Pairs of points, as (edges, points along each), that meet on the cube and lie apart in the frame."""
-    along, inset = np.linspace(-0.9, 0.9, 96)[:, None], 0.012
+    along = np.linspace(-0.9, 0.9, 96)[:, None]
     pairs = []
-    for centre, *sides in FACES[projection]:
-        for outwards, other in ((sign * sides[k], sides[1 - k]) for k in (0, 1) for sign in (1, -1)):
-            rims = (centre + outwards * reach + other * along for reach in (1 - inset, 1 / (1 - inset)))
-            pairs.append([points(projection, rim, frame_shape) for rim in rims])
-    apart = np.array([pair for pair in pairs if np.abs(pair[0] - pair[1]).max() > 0.1])
+    for centre, right, down in FACES[projection]:
+        for outwards, sideways in ((right, down), (-right, down), (down, right), (-down, right)):
+            middle = centre + sideways * along
+            inside = points(projection, middle + outwards * (1 - _EDGE_INSET), frame_shape)
+            beyond = points(projection, middle + outwards / (1 - _EDGE_INSET), frame_shape)
+            pairs.append([inside, beyond])
+    apart = np.array([pair for pair in pairs if np.abs(pair[0] - pair[1]).max() > _APART])
     return apart[:, 0], apart[:, 1]
 
 
-def points(projection: str, directions: Array, frame_shape: Shape) -> Points:
-    """Where directions lie in the packed frame, kept half a pixel inside their face."""
+def points(projection: str, directions: Array, frame_shape: Shape, fill: ArrayLike = 1.0) -> Points:
+    """Where directions lie in the packed frame, kept half a pixel inside their face. `fill` is as in `vectors`."""
     face = (directions @ FACES[projection][:, 0].T).argmax(axis=-1)
     along = np.einsum("...ij,...j->...i", FACES[projection][face], directions)
     position = along[..., 1:] / along[..., :1]
     if projection == "eac":
         position = np.arctan(position) * 4 / np.pi
-    limit = 1 - _CELLS / frame_shape[1::-1]
-    return (np.stack([face % 3, face // 3], axis=-1) + (position.clip(-limit, limit) + 1) / 2) / _CELLS
+    limit = np.subtract(fill, _CELLS / frame_shape[1::-1])
+    within = (np.clip(position * fill, -limit, limit) + 1) / 2
+    cell = np.stack([face % 3, face // 3], axis=-1)
+    return (cell + within) / _CELLS

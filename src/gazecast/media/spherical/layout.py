@@ -1,6 +1,6 @@
 """How a stored frame relates to the surface that it shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -10,7 +10,9 @@ from gazecast.geometry import Array, Direction, Plane, Points, Shape, Sphere, Su
 from gazecast.media.spherical import cubemap
 
 PROJECTIONS = ("flat", "equirectangular", *cubemap.FACES)
-EYES = {"mono": (1, 1), "top-bottom": (2, 1), "left-right": (1, 2)}  # rows and columns of views in a frame
+# The rows and columns of views in a frame. A packing's name starts with the place of the left eye's view.
+EYES = {"mono": (1, 1), "top-bottom": (2, 1), "left-right": (1, 2), "bottom-top": (2, 1), "right-left": (1, 2)}
+_RIGHT_EYE_FIRST = ("bottom-top", "right-left")
 WHOLE_SPHERE = (0.0, 0.0, 0.0, 0.0)
 LEVEL = (0.0, 0.0, 0.0)
 FRONT_HALF = (0.25, 0.0, 0.25, 0.0)
@@ -25,34 +27,74 @@ class Orientation:
     flipped: bool = False
 
     def apply(self, image: Array) -> Array:
+        """A view of the stored image, upright."""
         turned = image.swapaxes(0, 1) if self.transposed else image
         return turned[:: -1 if self.flipped else 1, :: -1 if self.mirrored else 1]
 
     def undo(self, image: Array) -> Array:
+        """A view of the upright image, as it is stored."""
         turned = image[:: -1 if self.flipped else 1, :: -1 if self.mirrored else 1]
         return turned.swapaxes(0, 1) if self.transposed else turned
 
     def matrix(self) -> list[int] | None:
         """The display matrix that says this."""
-        x, y = (-(1 << 16) if reversed_ else 1 << 16 for reversed_ in (self.mirrored, self.flipped))
-        corner = [0, y, 0, x, 0] if self.transposed else [x, 0, 0, 0, y]
-        return None if self == Orientation() else [*corner, 0, 0, 0, 1 << 30]
+        if self == Orientation():
+            return None
+        one = 1 << 16  # the matrix is in 16.16 fixed point, apart from its last column, which is in 2.30
+        x = -one if self.mirrored else one
+        y = -one if self.flipped else one
+        first_rows = [0, y, 0, x, 0, 0] if self.transposed else [x, 0, 0, 0, y, 0]
+        return [*first_rows, 0, 0, 1 << 30]
 
 
 @dataclass(frozen=True)
 class Layout:
-    shape: Shape  # of the whole frame as a player shows it: upright, with square pixels
+    """How a clip's frames show their surface: the size, the projection, and how two eyes are packed.
+
+    Attributes
+    ----------
+    shape
+        The height and width in pixels of the whole frame as a player shows it: upright, with square pixels.
+    orientation
+        What turns the stored pixels upright.
+    projection
+        One of `PROJECTIONS`.
+    stereo
+        A key of `EYES`.
+    bounds
+        The shares of an equirectangular picture that are missing left, top, right and bottom; below 0 for black bars.
+    pose
+        The yaw, pitch and roll in degrees by which a player turns the stored sphere.
+    padding_px
+        The pixels on each side of a cubemap's face that are no part of it.
+    """
+
+    shape: Shape
     orientation: Orientation = Orientation()
     projection: str = "flat"
     stereo: str = "mono"
-    # Shares of an equirectangular picture that are missing left, top, right and bottom; below 0 for black bars.
     bounds: tuple[float, ...] = WHOLE_SPHERE
-    pose: tuple[float, ...] = LEVEL  # yaw, pitch and roll in degrees, by which a player turns the stored sphere
+    pose: tuple[float, ...] = LEVEL
+    padding_px: float = 0.0
 
     @property
     def surface(self) -> Surface:
+        """What one eye's view is a picture of."""
+        if self.projection != "flat":
+            return Sphere()
         rows, columns = EYES[self.stereo]
-        return Plane(self.shape[1] * rows / (self.shape[0] * columns)) if self.projection == "flat" else Sphere()
+        return Plane(self.shape[1] * rows / (self.shape[0] * columns))
+
+    @property
+    def face_fill(self) -> Array:
+        """The share of a cubemap's cell, across and down, that is left within the padding."""
+        rows, columns = EYES[self.stereo]
+        cell_px = np.array([self.shape[1] / columns / 3, self.shape[0] / rows / 2])
+        return 1 - 2 * self.padding_px / cell_px
+
+    def resized(self, shape: Shape) -> "Layout":
+        """The layout of the same frames once they are scaled to this upright shape."""
+        return replace(self, shape=shape, padding_px=self.padding_px * shape[0] / self.shape[0])
 
     @property
     def is_warped(self) -> bool:
@@ -62,26 +104,35 @@ class Layout:
     @property
     def picture_shape(self) -> Shape:
         """The size in pixels of the surface: one eye, equirectangular for 360."""
-        (rows, columns), (_, top, _, bottom) = EYES[self.stereo], self.bounds
+        rows, columns = EYES[self.stereo]
         height, width = self.shape[0] // rows, self.shape[1] // columns
-        return (
-            (round(height / (1 - top - bottom)), round(2 * height / (1 - top - bottom)))
-            if self.is_warped
-            else (height, width)
-        )
+        if not self.is_warped:
+            return height, width
+        _, top, _, bottom = self.bounds
+        whole_height = height / (1 - top - bottom)
+        return round(whole_height), round(2 * whole_height)
 
     def describe(self) -> str:
+        """In words, as ``gazecast info`` prints it."""
+        parts = [self.projection]
         left, top, right, bottom = self.bounds
-        extent = f"{360 * (1 - left - right):.0f}°×{180 * (1 - top - bottom):.0f}°" if any(self.bounds) else ""
-        extent = "within black bars" if min(self.bounds) < 0 else extent
-        turn = "turned by yaw {:g}°, pitch {:g}°, roll {:g}°".format(*self.pose) * any(self.pose)
-        stereo = "" if self.stereo == "mono" else f"{self.stereo} stereo"
-        return ", ".join(filter(None, [self.projection, extent, turn, stereo]))
+        if min(self.bounds) < 0:
+            parts.append("within black bars")
+        elif any(self.bounds):
+            parts.append(f"{360 * (1 - left - right):.0f}°×{180 * (1 - top - bottom):.0f}°")
+        if self.padding_px and self.projection in cubemap.FACES:
+            parts.append(f"faces padded by {self.padding_px:g} pixels")
+        if any(self.pose):
+            parts.append("turned by yaw {:g}°, pitch {:g}°, roll {:g}°".format(*self.pose))
+        if self.stereo != "mono":
+            parts.append(f"{self.stereo} stereo")
+        return ", ".join(parts)
 
     def eye(self, frame: Array) -> Array:
-        """The first eye of an upright frame."""
+        """The left eye's part of an upright frame."""
         rows, columns = EYES[self.stereo]
-        return frame[: len(frame) // rows, : frame.shape[1] // columns]
+        height, width = len(frame) // rows, frame.shape[1] // columns
+        return frame[-height:, -width:] if self.stereo in _RIGHT_EYE_FIRST else frame[:height, :width]
 
     def frame_shape(self, shape: Shape) -> Shape:
         """The size at which an upright frame has the detail of a picture of the surface with this shape."""
@@ -96,7 +147,8 @@ class Layout:
 
     def coverage(self, shape: Shape) -> Array:
         """Which pixels of a map the file shows."""
-        points, (left, top, right, bottom) = _stored_points(self, shape), self.bounds
+        points = _stored_points(self, shape)
+        left, top, right, bottom = self.bounds
         margin = 0.5 / np.array(shape[::-1])
         return ((points + margin > [left, top]) & (points - margin < [1 - right, 1 - bottom])).all(axis=-1)
 
@@ -131,11 +183,16 @@ def _stored_points(layout: Layout, shape: Shape) -> Points:
 
 @lru_cache(maxsize=8)
 def _eye_points(layout: Layout, shape: Shape, eye_shape: Shape) -> Points:
-    points, (left, top, right, bottom) = _stored_points(layout, shape), layout.bounds
+    """For each pixel of the surface, its place in one eye's view."""
+    points = _stored_points(layout, shape)
     if layout.projection in cubemap.FACES:
-        return cubemap.points(layout.projection, Sphere.vectors(points), eye_shape).astype(np.float32)
-    margin = 0.5 / np.array(eye_shape[::-1]) * (min(layout.bounds) < 0)  # or the bars would bleed in
-    return ((points.clip(margin, 1 - margin) - [left, top]) / [1 - left - right, 1 - top - bottom]).astype(np.float32)
+        directions = Sphere.vectors(points)
+        return cubemap.points(layout.projection, directions, eye_shape, layout.face_fill).astype(np.float32)
+    if min(layout.bounds) < 0:  # the black bars must not bleed in
+        margin = 0.5 / np.array(eye_shape[::-1])
+        points = points.clip(margin, 1 - margin)
+    left, top, right, bottom = layout.bounds
+    return ((points - [left, top]) / [1 - left - right, 1 - top - bottom]).astype(np.float32)
 
 
 @lru_cache(maxsize=4)
@@ -143,9 +200,9 @@ def _surface_points(layout: Layout, eye_shape: Shape) -> tuple[Points, Array]:
     """For each pixel of an eye, its place on the surface, and whether it has one."""
     left, top, right, bottom = layout.bounds
     points = grid(eye_shape) * [1 - left - right, 1 - top - bottom] + [left, top]
-    vectors = (
-        cubemap.vectors(layout.projection, points) if layout.projection in cubemap.FACES else Sphere.vectors(points)
-    )
-    return Sphere.points(vectors @ _rotation(layout.pose)).astype(np.float32), (np.abs(points - 0.5) <= 0.5).all(
-        axis=-1
-    )
+    if layout.projection in cubemap.FACES:
+        vectors = cubemap.vectors(layout.projection, points, layout.face_fill)
+    else:
+        vectors = Sphere.vectors(points)
+    inside = (np.abs(points - 0.5) <= 0.5).all(axis=-1)
+    return Sphere.points(vectors @ _rotation(layout.pose)).astype(np.float32), inside

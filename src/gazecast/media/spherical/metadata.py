@@ -1,4 +1,4 @@
-"""Spherical video metadata (V1, V2, Matroska), read from a file and written as MP4 boxes."""
+"""Spherical video metadata (Google's V1 and V2, Matroska), read from a file and written as MP4 boxes."""
 
 import re
 import struct
@@ -7,15 +7,17 @@ from dataclasses import replace
 import av
 import numpy as np
 
-from gazecast.media.containers.mp4_boxes import box
-from gazecast.media.spherical.layout import FRONT_HALF, LEVEL, WHOLE_SPHERE, Layout, Orientation
+from gazecast.media.containers.mp4_boxes import SPHERICAL_V1, box
+from gazecast.media.spherical.layout import FRONT_HALF, WHOLE_SPHERE, Layout, Orientation
 
 MESH, FISHEYE = "mesh", "fisheye"
 _FULL = bytes(4)  # a full box's version and flags
-_UNIT = 2**32
-_ST3D = {0: "mono", 1: "top-bottom", 2: "left-right", 4: "left-right"}
-_SIDE_DATA_STEREO = {1: "left-right", 2: "top-bottom"}
+_BOUND_UNIT, _DEGREE = 1 << 32, 1 << 16  # bounds are in 0.32 fixed point, and angles in 16.16
+_ST3D = {0: "mono", 1: "top-bottom", 2: "left-right", 4: "right-left"}
+# By FFmpeg's AVStereo3DType, and whether its flags say that the views are swapped.
+_SIDE_DATA_STEREO = {(1, 0): "left-right", (1, 1): "right-left", (2, 0): "top-bottom", (2, 1): "bottom-top"}
 _EQUIRECTANGULAR, _CUBEMAP, _BOUNDED, _HALF, _RECTILINEAR, _FISHEYE = range(6)  # FFmpeg's AVSphericalProjection
+_LEAST_SHARE = 0.05  # tags that leave less than this of the sphere's width or height, or of a face, are damaged
 
 
 def plain_layout(frame: av.VideoFrame, pixel_aspect: float = 1.0) -> Layout:
@@ -29,48 +31,83 @@ def plain_layout(frame: av.VideoFrame, pixel_aspect: float = 1.0) -> Layout:
 
 
 def tagged_layout(plain: Layout, frame: av.VideoFrame, extras: dict[bytes, bytes], xml: str) -> Layout | None:
-    """What the metadata says, if there is any. `extras` are MP4 boxes; `xml` is Matroska's V1 tag.
+    """What the metadata says, if there is any. `extras` are an MP4 track's boxes; `xml` is Matroska's V1 tag.
 
-    The projection may be MESH or FISHEYE, which cannot be read.
+    V2 wins over V1. The projection may be MESH or FISHEYE, which cannot be read.
     """
-    pose: tuple[float, ...] = LEVEL
-    packing = frame.side_data.get("STEREO3D")
-    stereo = _SIDE_DATA_STEREO.get(struct.unpack_from("i", bytes(packing))[0], "mono") if packing else "mono"
-    if len(extras.get(b"st3d", b"")) > 4:
-        stereo = _ST3D.get(extras[b"st3d"][4], stereo)
-    if sphere := frame.side_data.get("SPHERICAL"):
-        kind, *fields = struct.unpack_from("4i4I", bytes(sphere))
-        pose, edges = tuple(angle / 65536 for angle in fields[:3]), fields[3:]
-    elif re.search(r"ProjectionType>\s*equirectangular", xml, re.IGNORECASE):
-        kind, edges = _EQUIRECTANGULAR, []
-        stereo = next((mode for mode in _SIDE_DATA_STEREO.values() if f">{mode}<" in xml), stereo)
+    xml = xml or extras.get(SPHERICAL_V1, b"").decode(errors="replace")
+    packed = replace(plain, stereo=_stereo(frame, extras, xml))
+    sphere = frame.side_data.get("SPHERICAL")
+    # FFmpeg reports an MP4's V1 box as if it were V2, but without its cropped area.
+    has_v2 = b"sv3d" in extras if SPHERICAL_V1 in extras else sphere is not None
+    if not has_v2 and _v1_field(xml, "ProjectionType") == "equirectangular":
+        layout = replace(packed, projection="equirectangular", bounds=_v1_bounds(xml))
     elif b"mshp" in extras:
-        kind, edges = -1, []
+        layout = replace(packed, projection=MESH)
+    elif sphere:
+        layout = _v2_layout(packed, bytes(sphere))
     else:
-        return replace(plain, stereo=stereo) if stereo != "mono" else None
-    if kind not in (_EQUIRECTANGULAR, _CUBEMAP, _BOUNDED, _HALF):
-        return replace(plain, projection={_RECTILINEAR: "flat", _FISHEYE: FISHEYE}.get(kind, MESH), stereo=stereo)
-    bounds = (
-        FRONT_HALF if kind == _HALF else tuple(edge / _UNIT for edge in edges) if kind == _BOUNDED else WHOLE_SPHERE
-    )
-    if min(1 - bounds[0] - bounds[2], 1 - bounds[1] - bounds[3]) < 0.05:  # a sliver is a damaged box
-        return None
-    return replace(
-        plain, projection="cubemap" if kind == _CUBEMAP else "equirectangular", stereo=stereo, bounds=bounds, pose=pose
-    )
+        return None if packed.stereo == "mono" else packed
+    left, top, right, bottom = layout.bounds
+    return layout if min(1 - left - right, 1 - top - bottom, *layout.face_fill) >= _LEAST_SHARE else None
 
 
 def spherical_boxes(layout: Layout) -> bytes:
-    """The V2 boxes that describe the layout; none where V2 has no words for it."""
+    """The V2 boxes that describe the layout, as far as V2 has words for it. It has none for bottom-top stereo."""
+    modes = {name: number for number, name in _ST3D.items()}
+    st3d = box(b"st3d", _FULL, bytes([modes.get(layout.stereo, modes["top-bottom"])]))
     if layout.projection == "equirectangular" and min(layout.bounds) >= 0:
-        left, top, right, bottom = (round(share * _UNIT) for share in layout.bounds)
+        left, top, right, bottom = (round(share * _BOUND_UNIT) for share in layout.bounds)
         mapping = box(b"equi", _FULL, struct.pack(">4I", top, bottom, left, right))
     elif layout.projection == "cubemap":
-        mapping = box(b"cbmp", _FULL, bytes(8))
+        mapping = box(b"cbmp", _FULL, struct.pack(">2I", 0, round(layout.padding_px)))
     else:
-        return b""
-    mode = next(number for number, name in _ST3D.items() if name == layout.stereo)
-    projection = box(
-        b"proj", box(b"prhd", _FULL, struct.pack(">3i", *(round(65536 * each) for each in layout.pose))), mapping
-    )
-    return box(b"st3d", _FULL, bytes([mode])) + box(b"sv3d", box(b"svhd", _FULL, b"gazecast\0"), projection)
+        return b"" if layout.stereo == "mono" else st3d
+    pose = box(b"prhd", _FULL, struct.pack(">3i", *(round(_DEGREE * angle) for angle in layout.pose)))
+    return st3d + box(b"sv3d", box(b"svhd", _FULL, b"gazecast\0"), box(b"proj", pose, mapping))
+
+
+def _stereo(frame: av.VideoFrame, extras: dict[bytes, bytes], xml: str) -> str:
+    st3d = extras.get(b"st3d", b"")[len(_FULL) :]
+    if st3d and st3d[0] in _ST3D:  # FFmpeg does not report right-left
+        return _ST3D[st3d[0]]
+    if packing := frame.side_data.get("STEREO3D"):
+        kind, flags = struct.unpack_from("2i", bytes(packing))
+        return _SIDE_DATA_STEREO.get((kind, flags & 1), "mono")
+    mode = _v1_field(xml, "StereoMode")
+    return mode if mode in _ST3D.values() else "mono"
+
+
+def _v2_layout(packed: Layout, side_data: bytes) -> Layout:
+    """From FFmpeg's AVSphericalMapping."""
+    kind, yaw, pitch, roll, *edges, padding = struct.unpack_from("4i5I", side_data)
+    posed = replace(packed, pose=(yaw / _DEGREE, pitch / _DEGREE, roll / _DEGREE))
+    if kind == _CUBEMAP:
+        return replace(posed, projection="cubemap", padding_px=padding)
+    bounds = {_EQUIRECTANGULAR: WHOLE_SPHERE, _HALF: FRONT_HALF, _BOUNDED: tuple(edge / _BOUND_UNIT for edge in edges)}
+    if kind in bounds:
+        return replace(posed, projection="equirectangular", bounds=bounds[kind])
+    return replace(packed, projection={_RECTILINEAR: "flat", _FISHEYE: FISHEYE}.get(kind, MESH))
+
+
+def _v1_field(xml: str, name: str) -> str:
+    """The lower-case text of an element or attribute. Cameras write XML that a strict parser would refuse."""
+    match = re.search(rf"\b{name}\s*(?:>|=\s*[\"'])([^<\"']*)", xml, re.IGNORECASE)
+    return match[1].strip().lower() if match else ""
+
+
+def _v1_bounds(xml: str) -> tuple[float, ...]:
+    left, right = _v1_margins(xml, "Width", "Left")
+    top, bottom = _v1_margins(xml, "Height", "Top")
+    return left, top, right, bottom
+
+
+def _v1_margins(xml: str, side: str, start: str) -> tuple[float, float]:
+    """The shares of the full panorama that lie before and after the cropped area, along one axis."""
+    names = f"FullPano{side}Pixels", f"CroppedAreaImage{side}Pixels", f"CroppedArea{start}Pixels"
+    digits = (re.match(r"\d{1,9}", _v1_field(xml, name)) for name in names)
+    full, cropped, before = (int(match[0]) if match else 0 for match in digits)
+    if not 0 < cropped < full:
+        return 0.0, 0.0
+    before = min(before, full - cropped)
+    return before / full, (full - cropped - before) / full
