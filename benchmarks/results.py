@@ -11,7 +11,7 @@ from jinja2 import Template
 
 import gazecast
 from gazecast.active_speaker.probability import DELAY_S
-from gazecast.evaluation.runs import CEILING
+from gazecast.evaluation.evaluator import CEILING
 from gazecast.models.default.weights import Fitted
 from gazecast.models.sidaty import views
 from gazecast.reports.scores import markdown

@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import studies
+from scipy import stats
 
 import gazecast
+from gazecast.evaluation.conventions import METRICS
 from gazecast.evaluation.scoring import Scorer
+from gazecast.evaluation.statistics import holm
 from gazecast.geometry import Plane, Sphere, grid
 from gazecast.reports.scores import latex, markdown
 
@@ -145,3 +148,88 @@ def test_changed_gaze_is_scored_again_and_a_missing_clip_is_marked(tmp_path, mov
     assert before["cc"][0] > 0.9 > 0 > after["cc"][0] and after["clips_failed"].tolist() == [1, 0, 0]
     assert r"=a\|b\_% (incomplete)" in markdown(after) and r"=a\textbar{}b\_\%" in latex(after)
     assert "\n'=a|b_%," in (tmp_path / "out/results.csv").read_text()
+
+
+def stack(frames=range(FRAMES)):
+    return np.array([Plane().blob([spot(frame), 0.5], [0.03, 0.053], (36, 64)) + 1e-3 for frame in frames])
+
+
+def save_both(folder, maps, *, stacked=True):
+    for name in ("clip0", "clip1"):
+        (folder if stacked else folder / name).mkdir(parents=True, exist_ok=True)
+        for file, values in {name: maps}.items() if stacked else ((f"{name}/{n}", m) for n, m in enumerate(maps)):
+            np.save(folder / file, values)
+    return folder
+
+
+def shares(maps):
+    return maps / maps.sum(axis=(1, 2), keepdims=True)
+
+
+@pytest.mark.parametrize(
+    ("transform", "stacked"),
+    [
+        (lambda maps: np.log(shares(maps)), False),
+        (lambda maps: np.log(shares(maps) * 36 * 64)[:, None].astype(np.float16), True),
+        (lambda maps: np.log2(shares(maps)), True),
+        (lambda maps: np.log10(shares(maps) * 36 * 64), True),
+        (lambda maps: np.log(maps) - 3, True),
+        (lambda maps: np.where(maps > 1.01e-3, np.log(maps) + 2, -np.inf), False),
+        (lambda maps: np.moveaxis(1e-5 * (maps - 2e-3), 0, -1), True),
+    ],
+)
+def test_log_densities_score_like_densities(tmp_path, moving, transform, stacked):
+    expected = gazecast.evaluate(save_both(tmp_path / "plain", stack()), moving, rate_hz=1)["nss"]
+    found = gazecast.evaluate(save_both(tmp_path / "other", transform(stack()), stacked=stacked), moving, rate_hz=1)
+    assert expected.min() > 10 and found["nss"].tolist() == pytest.approx(expected.tolist(), rel=0.01)
+
+
+def test_z_scores_and_logits_must_be_declared(tmp_path, moving, command):
+    maps = stack()
+    save_both(tmp_path / "z", (maps - maps.mean()) / maps.std())
+    save_both(tmp_path / "softmax", np.log(maps) + 3)
+    for name, words in (("z", "look z-scored"), ("softmax", "could be z-scores or logits")):
+        status, _, notes = command("evaluate", tmp_path / name, moving)
+        assert status == 1 and words in notes[0] and "--scale" in notes[0]
+    folders = [f"{tmp_path}/z:scale=signed", tmp_path / "softmax"]
+    scores = gazecast.benchmark(moving, folders, scale="log", rate_hz=1, jobs=1)["nss"]
+    assert scores[0] > 10 and scores[0] == pytest.approx(scores[1], rel=1e-4)
+
+
+@pytest.mark.parametrize("stacked", [True, False])
+def test_maps_of_every_nth_frame(tmp_path, moving, stacked):
+    folder = save_both(tmp_path / "maps", stack(range(0, FRAMES, 3)), stacked=stacked)
+    row = gazecast.evaluate(folder, moving, rate_hz=0).iloc[0]
+    assert (row["read_as"], row["frames_without_map"]) == ("one map in 3 frames", 13)
+    assert row["cc"] == pytest.approx(7 / FRAMES, abs=0.03)
+    if not stacked:  # alone, it could have been cut off
+        with pytest.raises(gazecast.InputError, match="--every 3"):
+            gazecast.evaluate(folder / "clip0", moving)
+        assert gazecast.evaluate(folder / "clip0", moving, rate_hz=0, every=3)["cc"].item() == row["cc"]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_functions_and_objects_are_models(flat, jobs):
+    def looks_at(x):
+        values = Plane().blob([x, 0.5], [0.05, 0.09], (18, 32))
+        return lambda image: values
+
+    left, right = (gazecast.models.from_frames(looks_at(x), name="spot") for x in (0.25, 0.75))
+    results = gazecast.benchmark(flat, [left, right], conditions="mono", rate_hz=1, jobs=jobs).set_index("model")
+    assert list(results.index) == ["spot", "spot (2)", "prior", "other observers"]
+    assert results.at["spot", "nss"] > 4 > 1 > results.at["spot (2)", "nss"]
+    alone = gazecast.evaluate(looks_at(0.25), flat, condition="mono", rate_hz=1)
+    assert alone["nss"].mean() == pytest.approx(results.at["spot", "nss"])
+
+
+def test_paired_tests_see_a_small_lead_among_unlike_clips():
+    random = np.random.default_rng(0)
+    base = random.normal(3, 1, 12)
+    scores = {"a": base + random.normal(0.1, 0.03, 12), "b": base, "c": base + random.normal(0, 0.03, 12)}
+    clips = pd.DataFrame(scores).rename_axis("media").melt(var_name="model", value_name="nss", ignore_index=False)
+    clips = clips.reset_index().assign(condition="all").reindex(columns=["model", "media", "condition", *METRICS])
+    pairs = gazecast.compare_models(clips)
+    assert (pairs["p_corrected"] < 0.05).tolist() == [True, True, False]
+    assert pairs["p"][0] == pytest.approx(stats.ttest_rel(scores["a"], scores["b"]).pvalue)
+    assert pairs["low"][0] < 0.1 < pairs["high"][0]
+    assert holm([0.01, 0.04, np.nan, 0.03, 0.005]) == pytest.approx([0.03, 0.06, np.nan, 0.06, 0.02], nan_ok=True)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gazecast.eyetracking.logs import read_log as read_log
     from gazecast.eyetracking.screen import Screen as Screen
     from gazecast.jobs.benchmark import benchmark as benchmark
+    from gazecast.jobs.benchmark import compare_models as compare_models
     from gazecast.jobs.benchmark import evaluate as evaluate
     from gazecast.jobs.demo import make_demo as make_demo
     from gazecast.jobs.encode import encode as encode
@@ -54,6 +55,7 @@ _HOMES = {
     "Screen": "eyetracking.screen",
     "Setup": "datasets.assembly",
     "benchmark": "jobs.benchmark",
+    "compare_models": "jobs.benchmark",
     "encode": "jobs.encode",
     "evaluate": "jobs.benchmark",
     "load": "saliency",

@@ -14,6 +14,7 @@ Audio = Literal["auto", "mute", "mono", "speakers", "ambix", "fuma", "n3d", "you
 Projection = Literal["auto", "flat", "equirectangular", "360", "180", "cubemap", "c3x2", "eac"]
 Stereo = Literal["auto", "mono", "top-bottom", "left-right", "bottom-top", "right-left"]
 Device = Literal["cpu", "auto", "cuda", "coreml", "directml"]
+Scale = Literal["density", "log", "log2", "log10", "logits", "signed"]  # of other people's maps; see saliency.scales
 
 
 class OptionInfo(NamedTuple):

@@ -4,7 +4,19 @@ from typing import Annotated
 from typer import Exit, Option, echo
 
 import gazecast
-from gazecast.cli.options import Convention, DatasetFolder, Device, Jobs, Rate, RayAddress, Seed, Split
+from gazecast.cli.options import (
+    Convention,
+    DatasetFolder,
+    Device,
+    Every,
+    Force,
+    Jobs,
+    MapScale,
+    Rate,
+    RayAddress,
+    Seed,
+    Split,
+)
 from gazecast.cli.terminal import Terminal
 
 
@@ -16,18 +28,34 @@ def benchmark(
     conditions: Annotated[str | None, Option(help="The data set's own, or else any of auto, mono, mute.")] = None,
     convention: Convention = "gazecast",
     rate: Rate = None,
+    scale: MapScale = "auto",
+    every: Every = None,
     seed: Seed = 0,
     device: Device = "cpu",
     jobs: Jobs = None,
     ray: RayAddress = None,
+    force: Force = False,
 ) -> None:
     """Compare models on a data set."""
-    from gazecast.reports.scores import plain
+    from gazecast.reports.scores import plain, verdicts
 
     with Terminal() as terminal:
         results = gazecast.benchmark(
-            dataset, models, out, split=split, conditions=conditions, convention=convention, rate_hz=rate, seed=seed,
-            device=device, jobs=jobs, ray=ray, reporter=terminal,
-        )  # fmt: skip
-    echo(plain(results))
+            dataset,
+            models,
+            out,
+            split=split,
+            conditions=conditions,
+            convention=convention,
+            rate_hz=rate,
+            scale=scale,
+            every=every,
+            seed=seed,
+            force=force,
+            device=device,
+            jobs=jobs,
+            ray=ray,
+            reporter=terminal,
+        )
+    echo("\n".join([plain(results), *verdicts(results, gazecast.compare_models(out))]))
     raise Exit(int(results["clips_failed"].any()))

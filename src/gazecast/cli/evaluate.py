@@ -4,12 +4,12 @@ from typing import Annotated
 from typer import Argument, Exit, Option, echo
 
 import gazecast
-from gazecast.cli.options import Convention, DatasetFolder, Rate, Seed, Split
+from gazecast.cli.options import Convention, DatasetFolder, Every, Force, MapScale, Rate, Seed, Split
 from gazecast.cli.terminal import Terminal
 
 
 def evaluate(
-    maps: Annotated[Path, Argument(help="A .h5 file, a folder of numbered maps, or a folder of either by clip.")],
+    maps: Annotated[Path, Argument(help="A .h5, a stack or folder of maps, a folder of those by clip, or a model.")],
     dataset: DatasetFolder,
     out: Annotated[Path | None, Option(help="Also write each clip's scores to this CSV file.")] = None,
     media: Annotated[str | None, Option(help="The clip that the maps are of, if their name does not say.")] = None,
@@ -17,7 +17,10 @@ def evaluate(
     condition: Annotated[str | None, Option(help="Use only the gaze of this listening condition.")] = None,
     convention: Convention = "gazecast",
     rate: Rate = None,
+    scale: MapScale = "auto",
+    every: Every = None,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Score maps against real gaze."""
     from gazecast.evaluation.summary import summarise
@@ -25,9 +28,21 @@ def evaluate(
 
     with Terminal() as terminal:
         clips = gazecast.evaluate(
-            maps, dataset, out, media=media, split=split, condition=condition, convention=convention, rate_hz=rate,
-            seed=seed, reporter=terminal,
-        )  # fmt: skip
-    if (failed := clips["error"] != "").sum() < len(clips):
+            maps,
+            dataset,
+            out,
+            media=media,
+            split=split,
+            condition=condition,
+            convention=convention,
+            rate_hz=rate,
+            scale=scale,
+            every=every,
+            seed=seed,
+            force=force,
+            reporter=terminal,
+        )
+    failed = clips["error"] != ""
+    if not failed.all():
         echo(plain(summarise(clips, seed)))
     raise Exit(int(failed.any()))

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from typer import Argument, Option
 
 from gazecast.files import StrPath
-from gazecast.options import OPTIONS
+from gazecast.options import OPTIONS, Scale
 
 
 def read_option(name: str) -> Any:
@@ -54,4 +54,8 @@ DatasetFolder = Annotated[Path, Argument(metavar="DATASET", help="The folder of 
 Split = Annotated[str, Option(help="One of the data set's splits, all, or a seeded one such as random-test1.")]
 Convention = Annotated[str, Option(help="gazecast (area-correct, exact), or mit or omniavs to match those tables.")]
 Rate = Annotated[float | None, Option(help="Frames to score a second; 0 for all [default: by convention].")]
+MapScale = Annotated[
+    str, Option(help=f"What stored maps hold: auto, {', '.join(get_args(Scale))}. z-scores are signed.")
+]
+Every = Annotated[int | None, Option(metavar="N", help="Stored maps that count up by one are of every Nth frame.")]
 Seed = Annotated[int, Option(help="For everything that is drawn at random.")]

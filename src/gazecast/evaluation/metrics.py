@@ -6,7 +6,7 @@ Fixations are points (count, 2) in shares of the picture; two on one pixel count
 import numpy as np
 
 from gazecast.errors import UsageError
-from gazecast.geometry import Array, Map, Points, Surface
+from gazecast.geometry import Array, Map, Points, Shape, Surface
 
 EPSILON = float(np.finfo(np.float64).eps)
 
@@ -16,8 +16,10 @@ def nss(prediction: Map, fixations: Points, *, surface: Surface) -> float:
     at_fixations = _sample(prediction, fixations, surface)
     if _is_constant(prediction):
         return 0.0
-    centred = prediction - np.float64(mean := surface.mean(prediction))
-    return float((at_fixations.mean() - mean) / np.sqrt(_inner(centred, centred, surface)))
+    mean = surface.mean(prediction)
+    centred = prediction - np.float64(mean)
+    deviation = np.sqrt(_inner(centred, centred, surface))
+    return float((at_fixations.mean() - mean) / deviation)
 
 
 def cc(prediction: Map, truth: Map, *, surface: Surface) -> float:
@@ -25,15 +27,17 @@ def cc(prediction: Map, truth: Map, *, surface: Surface) -> float:
     _check_shapes(prediction, truth)
     if _is_constant(prediction) or _is_constant(truth):
         return 0.0
-    p, t = (values - np.float64(surface.mean(values)) for values in (prediction, truth))
-    return float(_inner(p, t, surface) / np.sqrt(_inner(p, p, surface) * _inner(t, t, surface)))
+    prediction = prediction - np.float64(surface.mean(prediction))
+    truth = truth - np.float64(surface.mean(truth))
+    variances = _inner(prediction, prediction, surface) * _inner(truth, truth, surface)
+    return float(_inner(prediction, truth, surface) / np.sqrt(variances))
 
 
 def sim(prediction: Map, truth: Map, *, surface: Surface) -> float:
     """The overlap of the two maps as distributions, from 0 to 1."""
     _check_shapes(prediction, truth)
-    p = distribution(prediction, surface)
-    return float(np.minimum(p, distribution(truth, surface), out=p).sum())
+    shares = distribution(prediction, surface)
+    return float(np.minimum(shares, distribution(truth, surface), out=shares).sum())
 
 
 def kld(prediction: Map, truth: Map, *, surface: Surface) -> float:
@@ -44,11 +48,9 @@ def kld(prediction: Map, truth: Map, *, surface: Surface) -> float:
 
 def kld_fixations(prediction: Map, fixations: Points, *, surface: Surface) -> float:
     """The divergence from the fixations themselves. It grows with the map's resolution."""
-    _sample(prediction, fixations, surface)
-    cells, counts = np.unique(
-        np.ravel_multi_index(surface.pixels(fixations, prediction.shape), prediction.shape), return_counts=True
-    )
-    return divergence(distribution(prediction, surface).ravel()[cells], counts / counts.sum())
+    _check_points(fixations)
+    pixels, counts = _fixated_pixels(fixations, prediction.shape, surface)
+    return divergence(distribution(prediction, surface)[pixels], counts / counts.sum())
 
 
 def information_gain(prediction: Map, fixations: Points, *, surface: Surface, baseline: Map | None = None) -> float:
@@ -63,13 +65,14 @@ def information_gain(prediction: Map, fixations: Points, *, surface: Surface, ba
 
 def auc_judd(prediction: Map, fixations: Points, *, surface: Surface) -> float:
     """The chance that a fixation scores above a place that nobody fixated, with ties counting half."""
-    values, shape = _sample(prediction, fixations, surface), prediction.shape
-    rows, columns = np.unravel_index(np.unique(np.ravel_multi_index(surface.pixels(fixations, shape), shape)), shape)
-    area = surface.weights(shape)[rows, columns]
-    if len(area) == prediction.size:
+    at_fixations = _sample(prediction, fixations, surface)
+    pixels, _ = _fixated_pixels(fixations, prediction.shape, surface)
+    areas = surface.weights(prediction.shape)[pixels]
+    if len(areas) == prediction.size:
         return 0.5
-    fixated = _share_below(values, prediction[rows, columns], area)
-    return float((_area_below(values, prediction, surface) - fixated * area.sum()) / (1 - area.sum()))
+    area_below = _area_below(at_fixations, prediction, surface)
+    fixated_area_below = _share_below(at_fixations, prediction[pixels], areas) * areas.sum()
+    return float((area_below - fixated_area_below) / (1 - areas.sum()))
 
 
 def auc_borji(prediction: Map, fixations: Points, *, surface: Surface) -> float:
@@ -108,12 +111,23 @@ def _inner(a: Map, b: Map, surface: Surface) -> float:
     return float(np.vecdot(a, b) @ surface.row_weights(len(a))) / a.shape[1]
 
 
+def _fixated_pixels(fixations: Points, shape: Shape, surface: Surface) -> tuple[tuple[Array, ...], Array]:
+    """The rows and columns of the pixels that hold fixations, and how many each holds."""
+    flat_indices = np.ravel_multi_index(surface.pixels(fixations, shape), shape)
+    distinct, counts = np.unique(flat_indices, return_counts=True)
+    return np.unravel_index(distinct, shape), counts
+
+
 def _sample(values: Map, points: Points, surface: Surface) -> Array:
+    _check_points(points)
+    return surface.sample(values, points).astype(np.float64)
+
+
+def _check_points(points: Points) -> None:
     if np.ndim(points) != 2 or np.shape(points)[1] != 2 or not len(points):
         raise UsageError(f"Fixations must be one or more points, as (count, 2), not an array of {np.shape(points)}.")
     if not (np.min(points) >= 0 and np.max(points) <= 1):
         raise UsageError("Fixations must be (x, y) in shares of the picture's width and height, from 0 to 1.")
-    return surface.sample(values, points).astype(np.float64)
 
 
 def _check_shapes(prediction: Map, truth: Map) -> None:
@@ -126,8 +140,11 @@ def _check_shapes(prediction: Map, truth: Map) -> None:
 def _share_below(values: Array, others: Array, weights: Array) -> float:
     """The mean over `values` of the weighted share of `others` below each, with equal ones counting half."""
     order = np.argsort(others)
-    ranked, totals = others[order], np.r_[0, weights[order].cumsum()]
-    return float(np.mean([totals[np.searchsorted(ranked, values, side)] for side in ("left", "right")]) / totals[-1])
+    ranked = others[order]
+    totals = np.r_[0, weights[order].cumsum()]
+    below = totals[np.searchsorted(ranked, values, "left")]
+    below_or_equal = totals[np.searchsorted(ranked, values, "right")]
+    return float(np.mean([below, below_or_equal]) / totals[-1])
 
 
 def _area_below(values: Array, prediction: Map, surface: Surface) -> float:
@@ -137,8 +154,10 @@ def _area_below(values: Array, prediction: Map, surface: Surface) -> float:
         bands, weights = prediction.reshape(1, -1), np.ones(1)
     else:
         bands = prediction
-    kind = np.result_type(prediction.dtype, np.float32)
-    values = values.astype(kind)
-    bounds = np.sort(np.r_[values, np.nextafter(values, kind.type(np.inf))])
-    ranks = np.array([band.searchsorted(bounds) for band in np.sort(bands.astype(kind, copy=False), axis=1)])
+    dtype = np.result_type(prediction.dtype, np.float32)
+    values = values.astype(dtype)
+    just_above = np.nextafter(values, dtype.type(np.inf))  # ranking these too counts ties half
+    bounds = np.sort(np.r_[values, just_above])
+    sorted_bands = np.sort(bands.astype(dtype, copy=False), axis=1)
+    ranks = np.array([band.searchsorted(bounds) for band in sorted_bands])
     return float(ranks.mean(axis=1) @ weights / bands.shape[1])

@@ -9,19 +9,24 @@ from gazecast.evaluation import metrics
 from gazecast.geometry import Array, Map, Plane, Points
 
 _PLANE = Plane()
-_REPEATS, _THRESHOLDS = 100, np.arange(11, -1, -1) / 10  # from above the highest value down to the lowest
+_REPEATS = 100  # draws of negatives
+_JITTER = 1e-7
+_THRESHOLDS = np.arange(11, -1, -1) / 10  # from above the highest value down to the lowest
 
 
 def fixated(points: Points, shape: tuple[int, ...]) -> Points:
     """The centre of each pixel that holds a point."""
-    return (np.unique(np.column_stack(_PLANE.pixels(points, shape)), axis=0)[:, ::-1] + 0.5) / shape[::-1]
+    rows_and_columns = np.unique(np.column_stack(_PLANE.pixels(points, shape)), axis=0)
+    return (rows_and_columns[:, ::-1] + 0.5) / shape[::-1]
 
 
 def nss(prediction: Map, fixations: Points) -> float:
+    """With the sample deviation, which divides by one pixel fewer."""
     return metrics.nss(prediction, fixations, surface=_PLANE) * float(np.sqrt(1 - 1 / prediction.size))
 
 
 def sim(prediction: Map, truth: Map) -> float:
+    """After both maps are stretched to run from 0 to 1."""
     return metrics.sim(_stretch(prediction), _stretch(truth), surface=_PLANE)
 
 
@@ -32,32 +37,35 @@ def information_gain(prediction: Map, fixations: Points) -> float:
 
 def auc_judd(prediction: Map, fixations: Points, random: np.random.Generator | None) -> float:
     """By trapezoids between the fixated values. `random` breaks ties with a little noise."""
-    values = prediction.astype(np.float64) + (random.uniform(0, 1e-7, prediction.shape) if random else 0)
+    values = prediction.astype(np.float64) + (random.uniform(0, _JITTER, prediction.shape) if random else 0)
     thresholds = np.sort(_PLANE.sample(values, fixations))[::-1]
     hits = np.arange(1, len(thresholds) + 1)
     above = values.size - np.searchsorted(np.sort(values, axis=None), thresholds)
-    false = (above - hits) / max(values.size - len(hits), 1)
-    return float(np.trapezoid(np.r_[0, hits / len(hits), 1], np.r_[0, false, 1]))
+    false_rates = (above - hits) / max(values.size - len(hits), 1)
+    return float(np.trapezoid(np.r_[0, hits / len(hits), 1], np.r_[0, false_rates, 1]))
 
 
 def auc_borji(prediction: Map, fixations: Points, random: np.random.Generator) -> float:
+    """Against as many random pixels as there are fixations."""
     values = _stretch(prediction)
-    return _stepped(_PLANE.sample(values, fixations), random.choice(values.ravel(), (_REPEATS, len(fixations))))
+    drawn = random.choice(values.ravel(), (_REPEATS, len(fixations)))
+    return _stepped_auc(_PLANE.sample(values, fixations), drawn)
 
 
 def shuffled_auc(prediction: Map, fixations: Points, negatives: Points, random: np.random.Generator) -> float:
+    """Against as many of the negatives as there are fixations."""
     values = _stretch(prediction)
     pool = _PLANE.sample(values, negatives)
     drawn = [random.choice(pool, min(len(pool), len(fixations)), replace=False) for _ in range(_REPEATS)]
-    return _stepped(_PLANE.sample(values, fixations), np.array(drawn))
+    return _stepped_auc(_PLANE.sample(values, fixations), np.array(drawn))
 
 
 def _stretch(values: Map) -> Map:
     return (values - np.float64(values.min())) / (float(np.ptp(values)) or 1)
 
 
-def _stepped(positives: Array, negatives: Array) -> float:
+def _stepped_auc(positives: Array, negatives: Array) -> float:
     """The mean area under curves with thresholds in steps of 0.1; `negatives` has a row for each."""
-    true = (positives >= _THRESHOLDS[:, None]).mean(axis=1)
-    false = (negatives[:, None] >= _THRESHOLDS[:, None]).mean(axis=2)
-    return float(np.trapezoid(true, false).mean())
+    hit_rates = (positives >= _THRESHOLDS[:, None]).mean(axis=1)
+    false_rates = (negatives[:, None] >= _THRESHOLDS[:, None]).mean(axis=2)
+    return float(np.trapezoid(hit_rates, false_rates).mean())

@@ -1,12 +1,17 @@
-"""From scores per clip to a row per model."""
+"""From scores per clip to a row per model, and to tests between models."""
+
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from gazecast.evaluation.conventions import METRICS
+from gazecast.evaluation.evaluator import CEILING
 from gazecast.evaluation.scoring import COUNTS
+from gazecast.evaluation.statistics import Difference, bootstrap_interval, holm, paired_difference
 
-_RESAMPLES = 2000
+_SETTINGS = ["convention", "negative_pool", "seed", "scored"]
+_COMPARISON_COLUMNS = ["condition", "metric", "first", "second", "clips", *Difference._fields]
 
 
 def summarise(clips: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
@@ -16,23 +21,30 @@ def summarise(clips: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """
     rows = []
     for (model, condition), own in clips.groupby(["model", "condition"], sort=False):
-        scored, intervals = own[own["error"] == ""], {}
-        row = {"model": model, "condition": condition}
+        scored = own[own["error"] == ""]
+        means, intervals = {}, {}
         for name in METRICS:
             values = scored[name].dropna().to_numpy(float)
-            row[name] = values.mean() if len(values) else np.nan
-            intervals[f"{name}_low"], intervals[f"{name}_high"] = _interval(values, seed)
+            means[name] = values.mean() if len(values) else np.nan
+            intervals[f"{name}_low"], intervals[f"{name}_high"] = bootstrap_interval(values, seed)
         frames = scored["predicted_frames"].sum()
-        row["ms_per_frame"] = 1000 * scored["seconds"].sum() / frames if frames else np.nan
+        speed = {"ms_per_frame": 1000 * scored["seconds"].sum() / frames if frames else np.nan}
         counts = {"clips": int((scored["frames"] > 0).sum()), "clips_failed": len(own) - len(scored)}
         counts |= {name: int(scored[name].sum()) for name in COUNTS}
-        rows.append(row | intervals | counts | own.iloc[0][["convention", "negative_pool", "seed", "scored"]].to_dict())
+        settings = own.iloc[0][_SETTINGS].to_dict()
+        rows.append({"model": model, "condition": condition} | means | speed | intervals | counts | settings)
     return pd.DataFrame(rows)
 
 
-def _interval(values: np.ndarray, seed: int) -> tuple[float, float]:
-    if len(values) < 2:
-        return np.nan, np.nan
-    means = np.random.default_rng(seed).choice(values, (_RESAMPLES, len(values))).mean(axis=1)
-    low, high = np.quantile(means, [0.025, 0.975])
-    return low, high
+def paired_tests(clips: pd.DataFrame) -> pd.DataFrame:
+    """A paired t test for each condition, metric and pair of models, over the clips that both have scores for."""
+    rows = []
+    for condition, own in clips[clips["model"] != CEILING].groupby("condition", sort=False):
+        for metric in METRICS:
+            scores = own.pivot(index="media", columns="model", values=metric).astype(float)
+            for first, second in combinations(own["model"].unique(), 2):
+                differences = (scores[first] - scores[second]).dropna().to_numpy()
+                if len(differences):
+                    rows.append((condition, metric, first, second, len(differences), *paired_difference(differences)))
+    table = pd.DataFrame(rows, columns=_COMPARISON_COLUMNS)
+    return table.assign(p_corrected=table.groupby(["condition", "metric"])["p"].transform(holm))

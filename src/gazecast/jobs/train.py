@@ -13,9 +13,10 @@ import pandas as pd
 from gazecast.datasets.dataset import Stimulus
 from gazecast.datasets.layouts import open_dataset
 from gazecast.errors import InputError, UsageError, one_of
+from gazecast.evaluation.conditions import conditions_of
 from gazecast.extras import require
 from gazecast.files import StrPath, atomic, matches
-from gazecast.jobs.benchmark import benchmark, conditions_of
+from gazecast.jobs.benchmark import benchmark
 from gazecast.models.default.weights import FILE, write_weights
 from gazecast.progress import Reporter
 from gazecast.tables import write_csv

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterator
-from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -17,7 +16,7 @@ from gazecast.analysis.study import ALL, Analysis
 from gazecast.datasets.dataset import Stimulus
 from gazecast.geometry import Plane
 from gazecast.prediction import sound_map
-from gazecast.reports.figures import save_figure
+from gazecast.reports.figures import encoded
 from gazecast.reports.pages import template
 
 _COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#d55e00", "#000000")  # Okabe and Ito's
@@ -47,8 +46,7 @@ def study_page(analysis: Analysis, tables: dict[str, pd.DataFrame]) -> str:
 
 
 def _as_address(figure: Figure) -> str:
-    save_figure(figure, packed := BytesIO(), dpi=130)
-    return "data:image/png;base64," + base64.b64encode(packed.getvalue()).decode()
+    return "data:image/png;base64," + base64.b64encode(encoded(figure, "png")).decode()
 
 
 def _panels(count: int, height: float, columns: int = _COLUMNS) -> tuple[Figure, list[Axes]]:
