@@ -5,7 +5,7 @@ import tempfile
 import time
 
 import gazecast
-from gazecast.workers import hire
+from gazecast.workers import start_workers
 
 
 def seconds(**options):
@@ -17,6 +17,6 @@ def seconds(**options):
 
 if __name__ == "__main__":
     local = seconds()
-    with hire(1, ray="local"):
+    with start_workers(1, ray="local"):
         remote = seconds(ray="local")
     print(f"Local: {local:.1f} s; on Ray: {remote:.1f} s, {remote / local:.2f} times as long")

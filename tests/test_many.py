@@ -10,7 +10,7 @@ import studies
 
 import gazecast
 from gazecast.jobs import chunks as pieces
-from gazecast.workers import hire
+from gazecast.workers import start_workers
 
 IMAGE = made.with_portrait(made.texture(144, 256) // 3 + 85, 0.75, 0.5, 90)
 
@@ -81,7 +81,7 @@ def where(request):
     if request.param == "processes":
         yield {"jobs": 2}
         return
-    with hire(1, 2, "local"):
+    with start_workers(1, 2, "local"):
         import ray
 
         assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
@@ -90,7 +90,7 @@ def where(request):
 
 def test_a_killed_worker_costs_only_its_own_piece(tmp_path, where):
     work = type(dying)(dying.__code__, {"__builtins__": __builtins__})  # by value: no worker can import this file
-    with hire(2, **where) as workers:
+    with start_workers(2, **where) as workers:
 
         def attempt(times):
             try:

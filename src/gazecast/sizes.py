@@ -1,8 +1,7 @@
-"""Sizes, shapes and lists as people type them."""
+"""Sizes and shapes: as people type them, and as encoders need them."""
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from gazecast.errors import UsageError
 
@@ -16,14 +15,13 @@ def numbers(text: str, count: int, example: str) -> tuple[float, ...]:
 
 
 def pair(text: str, example: str, least: float, most: float) -> tuple[float, ...]:
+    """Two numbers from such text, each within the bounds."""
     values = numbers(text, 2, example)
     if not all(least <= each <= most for each in values):
         raise UsageError(f"Both numbers of {text!r} must lie between {least:g} and {most:g}.")
     return values
 
 
-def as_list(items: Any) -> list[Any]:
-    """From text with commas between its items, from several items, or from a single one."""
-    if isinstance(items, str):
-        return [item.strip() for item in items.split(",") if item.strip()]
-    return list(items) if isinstance(items, Iterable) else [items]
+def even_shape(shape: Iterable[float]) -> tuple[int, ...]:
+    """The nearest shape with the even sides that H.264 needs."""
+    return tuple(max(2, 2 * round(side / 2)) for side in shape)

@@ -1,11 +1,13 @@
 """Notes and a progress bar on stderr."""
 
+import logging
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from gazecast.progress import Reporter
+from gazecast.progress import Reporter, captured_logs
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -20,16 +22,20 @@ def say(text: str) -> None:
 
 
 class Terminal(Reporter):
-    """Shows a bar once a task has run for a while; in a log, a line now and then."""
+    """Shows a bar once a task has run for a while; in a log, a line now and then. What is logged is a note."""
 
     def __init__(self) -> None:
         self._task, self._since = "", 0.0
         self._bar: Progress | None = None
+        self._logged: set[str] = set()
+        self._exits = ExitStack()
 
     def __enter__(self) -> Self:
+        self._exits.enter_context(captured_logs(self._show_log))
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._exits.close()
         self._clear()
 
     def progress(self, task: str, share: float) -> None:
@@ -54,6 +60,13 @@ class Terminal(Reporter):
 
     def failed(self, error: Exception) -> None:
         self.note(str(error))
+
+    def _show_log(self, level: int, text: str) -> None:
+        """Each message once, however many inputs give rise to it. An error's traceback keeps its lines."""
+        if text not in self._logged:
+            self._logged.add(text)
+            for line in text.splitlines() if level >= logging.ERROR else [text]:
+                self.note(line)
 
     def _clear(self) -> None:
         if self._bar:

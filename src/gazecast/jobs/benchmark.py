@@ -30,7 +30,7 @@ from gazecast.outputs import OutputGuard
 from gazecast.progress import Reporter
 from gazecast.saliency import Saliency
 from gazecast.tables import read_columns
-from gazecast.workers import hire
+from gazecast.workers import start_workers
 
 _CLIPS = "clips.csv"
 _OUTPUTS = ("results.csv", _CLIPS, "comparisons.csv", "results.md", "results.tex", "speed.png", "speed.svg")
@@ -190,7 +190,7 @@ def benchmark(
     guard = OutputGuard(dataset_files(chosen), implied=paths, force=force, reporter=reporter)
     cache = Path(out, "scores") if out else None
     tables = []
-    with hire(len(chosen), jobs, ray, device) as workers:
+    with start_workers(len(chosen), jobs, ray, device) as workers:
         for name, audio, heard in listening_conditions:
             scorer = Scorer(heard, convention_called(convention), seed, rate_hz)
             evaluator = Evaluator(scorer, list(heard), name, audio, reporter, cache, workers)

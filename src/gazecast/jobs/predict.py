@@ -15,8 +15,8 @@ from gazecast.jobs.outputs import Order, Outcome
 from gazecast.media.timing import TimeRange
 from gazecast.media.video.folders import STILL_SUFFIXES
 from gazecast.options import ReadOptions, completed
-from gazecast.progress import Recorder, Reporter
-from gazecast.workers import Workers, hire
+from gazecast.progress import RecordingReporter, Reporter
+from gazecast.workers import Workers, start_workers
 
 
 def predict_files(
@@ -56,7 +56,7 @@ def predict_files(
     outputs = (item.output(folder, suffix) for item in inputs if not item.error for suffix in order.suffixes)
     protect([*(item.path for item in inputs), sound], *outputs)
     outcomes: list[Outcome] = []
-    with hire(len(inputs), jobs, ray, device) as workers:
+    with start_workers(len(inputs), jobs, ray, device) as workers:
         alone = len(inputs) == 1 and not ray
         for outcome, notes, written in workers.each(partial(_one, order, workers, reporter, alone), inputs):
             for note in notes:
@@ -99,7 +99,7 @@ def _one(
 def _recorded(
     order: Order, item: Input, standing: list[Path], pieces: list[tuple[TimeRange, Path]]
 ) -> tuple[Outcome, list[str]]:
-    return order.fulfil(item, standing, pieces, recorder := Recorder()), recorder.notes
+    return order.fulfil(item, standing, pieces, recorder := RecordingReporter()), recorder._notes
 
 
 def _pieces(order: Order, workers: Workers, item: Input, reporter: Reporter) -> list[tuple[TimeRange, Path]]:

@@ -12,6 +12,7 @@ from gazecast.datasets.layouts import open_dataset
 from gazecast.errors import InputError, UsageError, one_of
 from gazecast.files import StrPath
 from gazecast.jobs.maps import SavedResult, is_result, resolve_input
+from gazecast.lists import listed
 from gazecast.media import Clip
 from gazecast.models import Model, create
 from gazecast.models.default import DefaultModel
@@ -21,7 +22,6 @@ from gazecast.prediction import predict, predict_with_speakers, sound_map, speak
 from gazecast.progress import Progress, Reporter
 from gazecast.reports.viewer import write_viewer
 from gazecast.saliency import Saliency
-from gazecast.sizes import as_list
 
 LONGEST_S = 3600
 MOST_RESULTS = 2
@@ -42,7 +42,7 @@ def view(
     reporter = reporter or Reporter()
     one_of(Path(out).suffix, (".html", ".htm"), "kind of output")
     saved = [maps] if isinstance(maps, str | PathLike | Saliency) else list(maps)
-    chosen = as_list(models)
+    chosen: list[StrPath | Model] = listed(models)
     count = is_result(source) + len(saved) + len(chosen)
     if count > MOST_RESULTS:
         raise UsageError(f"The page shows one or two sets of maps, not {count}.")

@@ -18,7 +18,7 @@ from gazecast.geometry import Array, Image, Map, Shape, Surface
 from gazecast.media import Clip
 from gazecast.models.foreign import FunctionModel
 from gazecast.perception.features import MAP_RATE_HZ
-from gazecast.perception.runtime import session
+from gazecast.perception.runtime import new_session
 from gazecast.saliency import Estimate
 from gazecast.saliency.scales import Scale
 from gazecast.sizes import pair
@@ -89,7 +89,7 @@ def _session(path: Path, device: str = "cpu") -> Any:
 def _unchanged_session(path: Path, state: str, device: str) -> Any:
     """A file that was exported again under its name is loaded again."""
     try:
-        return session.__wrapped__(path, usable_cores(), device)
+        return new_session(path, usable_cores(), device)
     except GazecastError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no other base

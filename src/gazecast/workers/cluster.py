@@ -12,34 +12,39 @@ from typing import Any
 
 from gazecast.devices import usable_cores
 from gazecast.errors import WorkerError
-from gazecast.workers.pool import Lost, Workers, guarded
+from gazecast.workers.pool import TaskResult, WorkerDied, Workers, run_in_worker
 
 _REAL_HOME = "GAZECAST_HOME"
+_HOME_VARIABLES = ("HOME", "USERPROFILE")  # Windows reads the second
+_GPU_SHARE = 0.25  # the networks are small, so four workers share a GPU
 
 
 class _Cluster(Workers):
     remote = True
 
-    def __init__(self, count: int, gpu: bool) -> None:
+    def __init__(self, count: int, gpu_share: float) -> None:
         import ray
 
         self.count = count
-        self._task: Any = ray.remote(num_cpus=1, num_gpus=0.25 * gpu, max_retries=0, max_calls=0)(_at_home)
+        self._remote_function: Any = ray.remote(num_cpus=1, num_gpus=gpu_share, max_retries=0, max_calls=0)(
+            _run_in_real_home
+        )
 
-    def _run(self, work: Callable[[], Any]) -> Any:
+    def _run(self, task: Callable[[], Any]) -> TaskResult:
         import ray
         from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, WorkerCrashedError
 
         try:
-            return ray.get(self._task.remote(work))
+            return ray.get(self._remote_function.remote(task))
         except (WorkerCrashedError, NodeDiedError, ObjectLostError, OutOfMemoryError) as error:
-            raise Lost from error
+            raise WorkerDied from error
 
 
-def _at_home(work: Callable[[], Any]) -> Any:
+def _run_in_real_home(task: Callable[[], Any]) -> TaskResult:
     """See `_start_local`."""
-    with _environment({"HOME": os.environ[_REAL_HOME]} if _REAL_HOME in os.environ else {}):
-        return guarded(work)
+    home = os.environ.get(_REAL_HOME)
+    with _environment(dict.fromkeys(_HOME_VARIABLES, home) if home else {}):
+        return run_in_worker(task)
 
 
 @contextmanager
@@ -59,7 +64,10 @@ def cluster(address: str, jobs: int | None, *, gpu: bool) -> Iterator[Workers]:
                         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
                 except (ConnectionError, ValueError) as error:
                     raise WorkerError(f"No Ray cluster answers at {address} ({error}).") from error
-        yield _Cluster(jobs or max(1, round(ray.cluster_resources().get("CPU", 0))), gpu)
+        resources = ray.cluster_resources()
+        count = jobs or max(1, round(resources.get("CPU", 0)))
+        # Ray would wait for ever for a GPU that no node has.
+        yield _Cluster(count, _GPU_SHARE if gpu and resources.get("GPU") else 0)
 
 
 @cache
@@ -78,7 +86,8 @@ def _start_local(jobs: int | None) -> None:
 
     scratch = Path(_scratch_home().name)
     (scratch / "ray_bootstrap_config.yaml").write_text("{}")
-    with _environment({"HOME": str(scratch), _REAL_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}):
+    real = {_REAL_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+    with _environment(dict.fromkeys(_HOME_VARIABLES, str(scratch)) | real):
         ray.init(
             "local", num_cpus=jobs or usable_cores(), include_dashboard=False, logging_level=logging.ERROR,
             log_to_driver=False, object_store_memory=256 << 20, _node_ip_address="127.0.0.1",

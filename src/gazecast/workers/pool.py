@@ -2,30 +2,41 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from gazecast.errors import GazecastError, WorkerError
+from gazecast.progress import captured_logs, logger
 
 T = TypeVar("T")
 U = TypeVar("U")
 TRIES = 3
 
 
-class Lost(Exception):
-    """A worker died."""
+class WorkerDied(Exception):
+    """The process that ran a task was lost."""
+
+
+class TaskResult(NamedTuple):
+    """What a worker sends back. Our errors travel as values, so that no traceback gets into their message."""
+
+    value: Any
+    error: GazecastError | None = None
+    logs: Iterable[tuple[int, str]] = ()
 
 
 class Workers:
     count = 1
-    remote = False  # whether work runs in another process
+    remote = False  # whether tasks run in another process
 
-    def call(self, what: object, work: Callable[[], T]) -> T:
-        """Wait for one piece of work, which is tried again if its worker is lost."""
+    def call(self, what: object, task: Callable[[], T]) -> T:
+        """Wait for one task, which is tried again if its worker dies. `what` names it in that error."""
         for _ in range(TRIES):
             try:
-                value, error = self._run(work)
-            except Lost:
+                value, error, logs = self._run(task)
+            except WorkerDied:
                 continue
+            for level, text in logs:
+                logger.log(level, text)
             if error:
                 raise error
             return value
@@ -42,13 +53,14 @@ class Workers:
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _run(self, work: Callable[[], Any]) -> tuple[Any, GazecastError | None]:
-        return guarded(work)
+    def _run(self, task: Callable[[], Any]) -> TaskResult:
+        return TaskResult(task())
 
 
-def guarded(work: Callable[[], T]) -> tuple[T | None, GazecastError | None]:
-    """Our errors travel as values, so that no worker's traceback gets into their message."""
-    try:
-        return work(), None
-    except GazecastError as error:
-        return None, error
+def run_in_worker(task: Callable[[], Any]) -> TaskResult:
+    logs: list[tuple[int, str]] = []
+    with captured_logs(lambda level, text: logs.append((level, text))):
+        try:
+            return TaskResult(task(), logs=logs)
+        except GazecastError as error:
+            return TaskResult(None, error, logs)

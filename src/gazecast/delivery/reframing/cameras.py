@@ -9,6 +9,7 @@ import numpy as np
 
 from gazecast.geometry import Array, Direction, Image, Points, Shape, Sphere, grid
 from gazecast.media import Layout
+from gazecast.sizes import even_shape
 
 _LONGEST_SIDE, _LEAST_VIEW = 1920, 640
 
@@ -50,7 +51,7 @@ class Crop:
 
     @property
     def shape(self) -> Shape:
-        return even(2 * self._half[::-1] * self.layout.picture_shape)
+        return even_shape(2 * self._half[::-1] * self.layout.picture_shape)
 
     def film(self, aim: Points, points: Points) -> Points:
         return (points - aim) / self._half * (self._half < 0.5)  # along a side that it fills, nothing is off centre
@@ -90,7 +91,7 @@ class View:
     @property
     def shape(self) -> Shape:
         longest = np.clip(self._half.max() * self.layout.picture_shape[1] / np.pi, _LEAST_VIEW, _LONGEST_SIDE)
-        return even(longest * self._half[::-1] / self._half.max())
+        return even_shape(longest * self._half[::-1] / self._half.max())
 
     def film(self, aim: Points, points: Points) -> Points:
         along = Sphere.vectors(points) @ Sphere.axes(Direction.of(aim)).T
@@ -117,8 +118,3 @@ def _ahead(view: View, elevation_deg: float, shape: Shape) -> Points:
         for count, half, side in zip(shape[::-1], view._half, sides, strict=True)
     )
     return Sphere.points(forward + across + down[:, None])
-
-
-def even(shape: Array | Shape) -> Shape:
-    """H.264 needs even sides."""
-    return tuple(max(2, 2 * round(side / 2)) for side in shape)

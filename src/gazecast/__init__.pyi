@@ -1,0 +1,45 @@
+# The public names. __init__.py reads this list, and imports each on first use.
+from . import models as models
+from .active_speaker.table import turns as turns
+from .datasets.assembly import Setup as Setup
+from .datasets.dataset import Dataset as Dataset
+from .datasets.layouts import open_dataset as open_dataset
+from .errors import GazecastError as GazecastError
+from .errors import InputError as InputError
+from .errors import OutputError as OutputError
+from .errors import UsageError as UsageError
+from .errors import WorkerError as WorkerError
+from .eyetracking.logs import read_log as read_log
+from .eyetracking.screen import Screen as Screen
+from .jobs.benchmark import benchmark as benchmark
+from .jobs.benchmark import compare_models as compare_models
+from .jobs.benchmark import evaluate as evaluate
+from .jobs.demo import make_demo as make_demo
+from .jobs.encode import encode as encode
+from .jobs.gaze import prepare_gaze as prepare_gaze
+from .jobs.outputs import Outcome as Outcome
+from .jobs.predict import predict_files as predict_files
+from .jobs.reframe import reframe as reframe
+from .jobs.speakers import write_speakers as write_speakers
+from .jobs.study import study as study
+from .jobs.tiles import tiles as tiles
+from .jobs.train import train as train
+from .jobs.view import view as view
+from .live import Live as Live
+from .media import open_clip as open_clip
+from .models.default import DefaultModel as DefaultModel
+from .models.default.cue import Cue as Cue
+from .models.default.cue import Evidence as Evidence
+from .options import ReadOptions as ReadOptions
+from .prediction import predict as predict
+from .prediction import sound_map as sound_map
+from .prediction import speakers as speakers
+from .prediction import stream as stream
+from .progress import Reporter as Reporter
+from .reports.overlay import write_overlay as write_overlay
+from .reports.plot import plot as plot
+from .reports.pngs import write_frames as write_frames
+from .saliency import Saliency as Saliency
+from .saliency import load as load
+
+__version__: str
