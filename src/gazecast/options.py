@@ -65,10 +65,12 @@ class ReadOptions(TypedDict, total=False):
     ]
 
 
-# By name, each option's type and description.
-OPTIONS: dict[str, tuple[Any, OptionInfo]] = {
-    name: get_args(hint) for name, hint in get_type_hints(ReadOptions, include_extras=True).items()
-}
+def options_of(kind: type) -> dict[str, tuple[Any, OptionInfo]]:
+    """By name, the type and description of each option in `ReadOptions`, or in a TypedDict of the same form."""
+    return {name: get_args(hint) for name, hint in get_type_hints(kind, include_extras=True).items()}
+
+
+OPTIONS = options_of(ReadOptions)
 
 
 def completed(options: Mapping[str, Any]) -> ReadOptions:

@@ -23,7 +23,7 @@ from gazecast.cli import (
     train,
     view,
 )
-from gazecast.cli.options import with_read_options
+from gazecast.cli.options import with_options
 from gazecast.cli.terminal import say
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -43,7 +43,7 @@ for command in (
     train.train,
     demo.demo,
 ):
-    app.command()(with_read_options(command))
+    app.command()(with_options(command))
 
 
 def _show_version(asked: bool) -> None:

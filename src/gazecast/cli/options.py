@@ -9,29 +9,39 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from typer import Argument, Option
 
 from gazecast.files import StrPath
-from gazecast.options import OPTIONS, Scale
+from gazecast.options import OPTIONS, OptionInfo, Scale, options_of
 
 
 def read_option(name: str) -> Any:
     """The command-line form of one of `ReadOptions`."""
-    kind, info = OPTIONS[name]
+    return _option(name, *OPTIONS[name])
+
+
+def _option(name: str, kind: Any, info: OptionInfo) -> Any:
+    flag = "--" + name.removesuffix("_s").replace("_", "-")
     choices = f" One of: {', '.join(get_args(kind))}." if get_origin(kind) is Literal else ""
-    return Option(f"--{name.replace('_', '-')}", help=info.help + choices)
+    return Option(flag, help=info.help + choices)
 
 
-def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command, with an option for each of `ReadOptions` in place of its ``**options``, if it has those."""
-    *own, last = inspect.signature(command).parameters.values() or [None]
-    if last is None or last.kind is not last.VAR_KEYWORD:
+def _typed_as(kind: Any) -> Any:
+    """What the command line parses an option into. The library checks choices, which it takes in any letter case."""
+    if get_origin(kind) is Literal:
+        return str
+    if kind == StrPath | None:
+        return Path | None
+    return str | None if str in get_args(kind) else kind
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with an option for each key of X in place of its ``**options: Unpack[X]``, if it has those."""
+    parameters = dict(inspect.signature(command).parameters)
+    if "options" not in parameters:
         return command
-    parameters = {parameter.name: parameter for parameter in own if parameter}
-    for name, (kind, info) in OPTIONS.items():
-        # Choices are checked by the library, which takes them in any letter case.
-        typed = str if get_origin(kind) is Literal else Path | None if kind == StrPath | None else kind
-        annotation = Annotated[typed, read_option(name)]  # type: ignore[valid-type]
-        parameters.setdefault(
-            name, inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=info.default, annotation=annotation)
-        )
+    [options_type] = get_args(parameters.pop("options").annotation)
+    for name, (kind, info) in options_of(options_type).items():
+        annotation = Annotated[_typed_as(kind), _option(name, kind, info)]  # type: ignore[valid-type]
+        added = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=info.default, annotation=annotation)
+        parameters.setdefault(name, added)
 
     @wraps(command)
     def expanded(**arguments: Any) -> None:
