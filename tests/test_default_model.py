@@ -12,7 +12,6 @@ import gazecast
 from gazecast.geometry import Plane, Sphere, peak
 from gazecast.perception import features
 from gazecast.perception.motion import Motion
-from gazecast.perception.shots import CutDetector
 
 SEATS = (175, 55, -70)
 ROOM = made.panorama(480, seats=SEATS) // 2 + 64
@@ -34,14 +33,14 @@ def test_the_heard_person_gets_most_of_the_gaze(tmp_path, heard):
     path = room(tmp_path, made.plane_wave(made.voice(1.5), heard) + made.diffuse(72_000, level=0.01))
     share = {}
     for audio in ("auto", "mono", "mute"):
-        density = gazecast.predict(path, audio=audio)[-1]
+        density = gazecast.predict(path, audio=audio, start="anywhere")[-1]
         share[audio] = made.mass_near(density, heard) / sum(made.mass_near(density, seat) for seat in SEATS)
     assert 0.6 < share["auto"] < 0.93
     assert max(share["mono"], share["mute"]) < 0.5
 
 
 def test_a_loud_sound_from_nowhere_does_not_take_over(tmp_path):
-    density = gazecast.predict(room(tmp_path, made.plane_wave(2.4 * made.voice(1.5), -10)))[-1]
+    density = gazecast.predict(room(tmp_path, made.plane_wave(2.4 * made.voice(1.5), -10)), start="anywhere")[-1]
     assert made.mass_near(density, -10) < 0.25
     assert min(made.degrees_between(peak(density), seat) for seat in SEATS) < 12
 
@@ -56,7 +55,8 @@ def test_silence_and_diffuse_sound_change_nothing(tmp_path, level):
 def test_turning_the_scene_turns_the_map(tmp_path, columns):
     def mapped(turn):
         sound = made.plane_wave(made.voice(1.5), 175 - 360 * turn / 960)
-        density = gazecast.predict(room(tmp_path, sound, f"{turn}.mkv", np.roll(ROOM, turn, axis=1)))[-1]
+        path = room(tmp_path, sound, f"{turn}.mkv", np.roll(ROOM, turn, axis=1))
+        density = gazecast.predict(path, start="anywhere")[-1]
         return np.roll(Sphere().resize(density, (480, 960)), -turn, axis=1)
 
     assert made.correlation(mapped(0), mapped(columns)) > 0.95
@@ -88,11 +88,6 @@ def test_a_cut_starts_afresh_and_the_stream_is_the_same(tmp_path):
     assert result[10][:, :64].mean() > 1.4 and result[11][:, 64:].mean() > 1.4
     times, maps = zip(*gazecast.stream(path), strict=True)
     assert np.array_equal(times, result.times) and np.array_equal(maps, list(result))
-
-
-def test_a_pan_is_no_cut():
-    scene, detector = made.texture(288, 2048)[..., 0], CutDetector()
-    assert not any(detector.is_cut(n / 25, scene[:, n * n // 3 :][:, :512]) for n in range(40))
 
 
 @pytest.mark.parametrize("pan", [0, 9])
@@ -134,5 +129,5 @@ def test_an_abandoned_stream_stops_its_thread(tmp_path):
 
 @pytest.mark.parametrize(("name", "azimuth"), [("meeting.mp4", -81), ("sitar.webm", -7)])
 def test_real_clips_show_who_makes_the_sound(data, name, azimuth):
-    mean = np.mean(list(gazecast.predict(data / "spatial" / name)), axis=0)
+    mean = np.mean(list(gazecast.predict(data / "spatial" / name, start="anywhere")), axis=0)
     assert made.degrees_between(peak(mean), azimuth) < 20

@@ -15,6 +15,7 @@ from gazecast.media.audio.downmix import Downmixer
 from gazecast.media.jitter_buffer import JitterBuffer
 from gazecast.models.default.fusion import Fusion
 from gazecast.models.default.weights import read_weights, setting_of
+from gazecast.options import Start
 from gazecast.perception.features import MotionAndSoundStage, PictureStage
 from gazecast.saliency.estimates import Interpolator
 
@@ -64,6 +65,8 @@ class Live:
         Whether the frames are flat or equirectangular.
     audio
         ``"mono"`` mixes all channels. ``"stereo"`` also hears left from right, and ``"ambix"`` every direction.
+    start
+        Where viewers of 360 frames face at the first one. Use ``"anywhere"`` when joining a stream under way.
 
     Attributes
     ----------
@@ -83,7 +86,9 @@ class Live:
     ...     print(time, density.shape, live.speakers)
     """
 
-    def __init__(self, *, projection: LiveProjection = "flat", audio: LiveAudio = "mono") -> None:
+    def __init__(
+        self, *, projection: LiveProjection = "flat", audio: LiveAudio = "mono", start: Start = "forward"
+    ) -> None:
         spherical = one_of(projection, get_args(LiveProjection), "live projection") != "flat"
         self._projection = "equirectangular" if spherical else "flat"
         self._audio = one_of(audio, get_args(LiveAudio), "live audio setting")
@@ -91,6 +96,7 @@ class Live:
             raise UsageError('Ambisonics needs a sphere to point at. Pass projection="360" or audio="mono".')
         if self._audio == "stereo" and spherical:
             raise UsageError('Stereo does not turn with a 360 picture. Pass audio="mono" or audio="ambix".')
+        self._starts_forward = one_of(start, get_args(Start), "start") == "forward" and spherical
         self._buffer = JitterBuffer()
         self._downmixer = Downmixer()
         self._interpolator = Interpolator()
@@ -150,8 +156,8 @@ class Live:
             raise UsageError("A frame must be a NumPy array (height, width, 3) of uint8, in RGB order.")
         if not (isfinite(time) and abs(time) < _LATEST_S) or time == self._buffer.frame_stamp:
             raise UsageError(f"Each frame needs a time of its own in seconds, not {time}.")
-        pipeline = self._pipeline = self._pipeline or self._start(image)
         steady_time, sounds = self._buffer.push_frame(time)
+        pipeline = self._pipeline = self._pipeline or self._start(steady_time, image)
         for sound in sounds:
             pipeline.second_stage.hear(sound)
         features = pipeline.picture_stage.process(Frame(steady_time, Picture.from_rgb(image, pipeline.layout)))
@@ -178,10 +184,11 @@ class Live:
     def _stamped(self, ready: list[tuple[float, Map]]) -> list[tuple[float, Map]]:
         return [(self._stamps.popleft(), density) for _, density in ready]
 
-    def _start(self, image: Image) -> _Pipeline:
+    def _start(self, time: float, image: Image) -> _Pipeline:
         layout = Layout(image.shape[:2], projection=self._projection)
         surface = layout.surface
-        fusion = Fusion(surface, read_weights()[setting_of(surface, still=False)], layout.coverage(surface.map_shape))
+        weights = read_weights()[setting_of(surface, still=False)]
+        fusion = Fusion(surface, weights, layout.coverage(surface.map_shape), time if self._starts_forward else None)
         return _Pipeline(layout, PictureStage(surface), MotionAndSoundStage(surface), SpeakerDetector(surface), fusion)
 
 

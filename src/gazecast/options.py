@@ -13,6 +13,7 @@ from gazecast.files import StrPath
 Audio = Literal["auto", "mute", "mono", "speakers", "ambix", "fuma", "n3d", "youtube", "tbe"]
 Projection = Literal["auto", "flat", "equirectangular", "360", "180", "cubemap", "c3x2", "eac"]
 Stereo = Literal["auto", "mono", "top-bottom", "left-right", "bottom-top", "right-left"]
+Start = Literal["forward", "anywhere"]
 Device = Literal["cpu", "auto", "cuda", "coreml", "directml"]
 Scale = Literal["density", "log", "log2", "log10", "logits", "signed"]  # of other people's maps; see saliency.scales
 
@@ -43,6 +44,8 @@ class ReadOptions(TypedDict, total=False):
         Which sound track to hear, from 1, as ``gazecast info`` lists them. By default, the one that a player plays.
     fps
         The frame rate of a folder of frames.
+    start
+        Where viewers of a 360 video face when it begins. Use ``"anywhere"`` for an excerpt of a longer video.
     device
         What decodes the video and runs the networks. ``"auto"`` puts the networks on the best that is present.
 
@@ -63,6 +66,7 @@ class ReadOptions(TypedDict, total=False):
     device: Annotated[
         Device, OptionInfo("cpu", "device", "What decodes and runs the networks; auto takes the best.", saved=False)
     ]
+    start: Annotated[Start, OptionInfo("forward", "start", "Where viewers of a 360 video face when it begins.")]
 
 
 def options_of(kind: type) -> dict[str, tuple[Any, OptionInfo]]:

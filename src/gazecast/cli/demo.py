@@ -13,5 +13,5 @@ def demo(out: Annotated[Path, Option(help="The folder for the scene and its resu
     with Terminal() as terminal:
         gazecast.make_demo(scene)
         terminal.wrote(scene)
-        [outcome] = gazecast.predict_files([scene], out, overlay=True, reporter=terminal)
+        [outcome] = gazecast.predict_files([scene], out, overlay=True, start="anywhere", reporter=terminal)
     raise Exit(int(outcome.error is not None))

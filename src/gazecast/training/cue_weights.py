@@ -14,7 +14,7 @@ from gazecast.datasets.dataset import Stimulus
 from gazecast.errors import InputError
 from gazecast.geometry import Array, Map, Surface
 from gazecast.models.default.cue import Evidence
-from gazecast.models.default.fusion import Fusion, evidence_of
+from gazecast.models.default.fusion import Fusion, evidence_of, forward_time
 from gazecast.models.default.weights import Weights, read_weights, setting_of
 from gazecast.perception.runtime import WEIGHTS
 
@@ -43,8 +43,9 @@ class Example:
 
 
 def example_of(stimulus: Stimulus, weights_folder: Path, audio: str = "auto") -> Example:
-    surface, frames = stimulus.surface, analyse(stimulus.open(audio), weights_folder)
-    evidence = [found for features, faces in frames if (found := evidence_of(surface, features, faces))]
+    clip = stimulus.open(audio)
+    surface, frames, forward_s = clip.surface, analyse(clip, weights_folder), forward_time(clip)
+    evidence = [found for features, faces in frames if (found := evidence_of(surface, features, faces, forward_s))]
     known, gaze = np.array([found.time for found in evidence]), {}
     times = stimulus.gaze.times(None)
     if times is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from gazecast.active_speaker.detector import AnalysedFrame, analyse
 from gazecast.media import Clip
 from gazecast.models.default.cue import Cue
-from gazecast.models.default.fusion import Fusion
+from gazecast.models.default.fusion import Fusion, forward_time
 from gazecast.models.default.weights import FILE, read_weights, setting_of
 from gazecast.perception.runtime import WEIGHTS
 from gazecast.saliency import Estimate
@@ -44,5 +44,5 @@ class DefaultModel:
         settings = read_weights(Path(self.cue_weights or self.weights / FILE))
         weights = settings[setting_of(clip.surface, still=clip.kind == "still")]
         weights |= {cue.name: cue for cue in self.cues}
-        fusion = Fusion(clip.surface, weights, clip.layout.coverage(clip.surface.map_shape))
+        fusion = Fusion(clip.surface, weights, clip.layout.coverage(clip.surface.map_shape), forward_time(clip))
         return (fusion.estimate(features, faces) for features, faces in frames)

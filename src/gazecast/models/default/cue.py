@@ -37,6 +37,8 @@ class Evidence(NamedTuple):
         A map from 0 to 1 of where sound comes from. None if the sound has no direction.
     faces
         The faces that are being tracked, each with its probability of talking.
+    since_forward_s
+        Seconds since the viewers of a 360 video all faced forward. None for flat video, stills and excerpts.
     """
 
     surface: Surface
@@ -46,6 +48,7 @@ class Evidence(NamedTuple):
     motion: Map | None
     direction: Map | None
     faces: list[TrackedFace]
+    since_forward_s: float | None = None
 
 
 class Cue(ABC):

@@ -7,6 +7,7 @@ import numpy as np
 from gazecast.active_speaker.detector import TrackedFace
 from gazecast.geometry import Map, Surface, grid
 from gazecast.geometry.prior import log_prior
+from gazecast.media import Clip
 from gazecast.models.default.cue import Cue, Evidence, smoothed
 from gazecast.models.default.weights import FusionWeights, Weights
 from gazecast.perception.features import FrameFeatures
@@ -16,20 +17,41 @@ _UNSHOWN_PRIOR = np.float32(1e-4)  # where a 180 video has no picture; a density
 _UNSHOWN_LEAK = np.float32(0.01)  # the share that stays of what the blurs carry there
 
 
-def evidence_of(surface: Surface, features: FrameFeatures, faces: list[TrackedFace] | None) -> Evidence | None:
-    """None for a frame at which no map is due."""
+def forward_time(clip: Clip) -> float | None:
+    """When the clip's viewers all face forward: as the whole of a 360 video begins, whichever part of it is read."""
+    faces_forward = clip.surface.wraps and clip.kind != "still" and clip.options["start"] == "forward"
+    return clip.start_s if faces_forward else None
+
+
+def evidence_of(
+    surface: Surface, features: FrameFeatures, faces: list[TrackedFace] | None, forward_s: float | None = None
+) -> Evidence | None:
+    """None for a frame at which no map is due. `forward_s` is the clip's `forward_time`."""
     if features.appearance is None or faces is None:
         return None
     return Evidence(
-        surface, features.time, features.cut, features.appearance, features.motion, features.direction, faces
+        surface=surface,
+        time=features.time,
+        cut=features.cut,
+        appearance=features.appearance,
+        motion=features.motion,
+        direction=features.direction,
+        faces=faces,
+        since_forward_s=None if forward_s is None else max(0.0, features.time - forward_s),
     )
 
 
 class Fusion:
-    """Makes the maps of one clip, in order. `coverage` is the share of each pixel that the picture shows."""
+    """Makes the maps of one clip, in order.
 
-    def __init__(self, surface: Surface, weights: Weights, coverage: Map | None = None) -> None:
+    `coverage` is the share of each pixel that the picture shows, and `forward_s` is the clip's `forward_time`.
+    """
+
+    def __init__(
+        self, surface: Surface, weights: Weights, coverage: Map | None = None, forward_s: float | None = None
+    ) -> None:
         self._surface = surface
+        self._forward_s = forward_s
         self._weights: FusionWeights = weights[FusionWeights.name]
         self._cues: list[Cue] = [replace(part) for name, part in weights.items() if name != FusionWeights.name]
         self._shown = np.float32(1) if coverage is None else coverage + _UNSHOWN_PRIOR
@@ -40,7 +62,7 @@ class Fusion:
 
     def estimate(self, features: FrameFeatures, faces: list[TrackedFace] | None) -> Estimate:
         """Call once for each frame."""
-        evidence = evidence_of(self._surface, features, faces)
+        evidence = evidence_of(self._surface, features, faces, self._forward_s)
         return Estimate(features.time, self.step(evidence), features.cut) if evidence else Estimate(features.time)
 
     def step(self, evidence: Evidence) -> Map:

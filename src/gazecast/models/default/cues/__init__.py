@@ -5,10 +5,12 @@ from gazecast.models.default.cues.appearance import AppearanceCue
 from gazecast.models.default.cues.direction import DirectionCue
 from gazecast.models.default.cues.motion import MotionCue
 from gazecast.models.default.cues.speaker import SpeakerCue
+from gazecast.models.default.cues.start import StartCue
 
 CUES: tuple[type[Cue], ...] = (
     AppearanceCue,
     MotionCue,
     DirectionCue,
     SpeakerCue,
+    StartCue,
 )
