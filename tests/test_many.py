@@ -9,7 +9,7 @@ import pytest
 import studies
 
 import gazecast
-from gazecast.jobs import chunks as pieces
+from gazecast.jobs import chunks
 from gazecast.workers import start_workers
 
 IMAGE = made.with_portrait(made.texture(144, 256) // 3 + 85, 0.75, 0.5, 90)
@@ -88,7 +88,7 @@ def where(request):
         yield {"jobs": 2, "ray": "local"}
 
 
-def test_a_killed_worker_costs_only_its_own_piece(tmp_path, where):
+def test_a_killed_worker_costs_only_its_own_task(tmp_path, where):
     work = type(dying)(dying.__code__, {"__builtins__": __builtins__})  # by value: no worker can import this file
     with start_workers(2, **where) as workers:
 
@@ -102,8 +102,8 @@ def test_a_killed_worker_costs_only_its_own_piece(tmp_path, where):
     assert (once, never) == ("done", "done") and "died 3 times" in always
 
 
-def test_pieces_join_without_a_mark_and_a_bad_file_stops_nothing(tmp_path, monkeypatch, where):
-    monkeypatch.setattr(pieces, "PIECE_S", 14)
+def test_chunks_join_without_a_mark_and_a_bad_file_stops_nothing(tmp_path, monkeypatch, where):
+    monkeypatch.setattr(chunks, "CHUNK_S", 14)
     first, second = (made.voice(28, seed) for seed in (1, 2))
     turn = np.arange(len(first)) // (3 * made.RATE) % 2 == 0
     frames = made.side_by_side(
@@ -111,7 +111,7 @@ def test_pieces_join_without_a_mark_and_a_bad_file_stops_nothing(tmp_path, monke
     )
     path = made.write(tmp_path / "long.mp4", frames, fps=12, sound=np.where(turn, first, second))
     (tmp_path / "bad.mp4").write_bytes(path.read_bytes()[:9000])
-    assert len(pieces.spans(gazecast.open_clip(path))) == 2
+    assert len(chunks.time_ranges(gazecast.open_clip(path))) == 2
     bad, good = gazecast.predict_files([tmp_path / "bad.mp4", path], tmp_path / "out", **where)
     assert isinstance(bad.error, gazecast.InputError) and good.error is None
     assert made.tree(tmp_path / "out") == ["long.h5"]

@@ -100,7 +100,7 @@ def test_a_bad_input_gets_one_line_leaves_nothing_and_stops_no_other(tmp_path, c
     status, _, lines = command("predict", bad, good, "--out", tmp_path / "out", "--overlay")
     assert status == 1
     assert len(lines) == 3 and lines[0].startswith(str(bad))
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["good.h5", "good.overlay.mp4"]
+    assert made.tree(tmp_path / "out") == ["good.h5", "good.overlay.mp4"]
 
 
 def test_a_folder_keeps_its_subfolders_and_tells_frames_from_photos(tmp_path, command):

@@ -11,13 +11,13 @@ from .errors import UsageError as UsageError
 from .errors import WorkerError as WorkerError
 from .eyetracking.logs import read_log as read_log
 from .eyetracking.screen import Screen as Screen
+from .jobs.batch import Outcome as Outcome
 from .jobs.benchmark import benchmark as benchmark
 from .jobs.benchmark import compare_models as compare_models
 from .jobs.benchmark import evaluate as evaluate
 from .jobs.demo import make_demo as make_demo
 from .jobs.encode import encode as encode
 from .jobs.gaze import prepare_gaze as prepare_gaze
-from .jobs.outputs import Outcome as Outcome
 from .jobs.predict import predict_files as predict_files
 from .jobs.reframe import reframe as reframe
 from .jobs.speakers import write_speakers as write_speakers

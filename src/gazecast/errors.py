@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 
 class GazecastError(Exception):
-    """The root of them all."""
+    """The base class of every error that gazecast raises on purpose."""
 
 
 class InputError(GazecastError):
@@ -12,11 +12,11 @@ class InputError(GazecastError):
 
 
 class OutputError(GazecastError):
-    """An output cannot be written."""
+    """An output cannot be written, or would replace a file that only ``force`` may."""
 
 
 class WorkerError(GazecastError):
-    """The process that worked on an input was lost, each time it was tried."""
+    """The process that worked on an input was lost each time it was tried, or met an unexpected exception."""
 
 
 class UsageError(GazecastError, ValueError):

@@ -112,10 +112,15 @@ def digest(*paths: Path) -> str:
     return total.hexdigest()
 
 
-def stamp(*paths: Path) -> str:
-    """Text that changes with the name, size or date of one of the files, or of a file in one of the folders."""
+def stamp(*paths: Path, strict: bool = False) -> str:
+    """Text that changes with the name, size or date of one of the files, or of a file in one of the folders.
+
+    A `strict` stamp also changes when a file is copied or its date is set, so no change of content escapes it.
+    """
     files = [inner for path in paths for inner in (sorted(path.iterdir()) if path.is_dir() else [path])]
-    states = [
-        (path.name, status.st_size, status.st_mtime_ns) for path in files if path.exists() and (status := path.stat())
-    ]
+    states = []
+    for file in filter(Path.exists, files):
+        status = file.stat()
+        state = (file.name, status.st_size, status.st_mtime_ns)
+        states.append((*state, status.st_ctime_ns) if strict else state)
     return sha256(repr(states).encode()).hexdigest()

@@ -25,8 +25,10 @@ _SAME_PICTURE_LEVELS = 6.0  # the root mean square of 255 by which two rendition
 
 def source_digest(path: Path) -> str:
     """Identifies a file, or a folder's frames, by content: a copy has the same digest, under any name and date."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
     try:
-        return _digest_of(path.resolve(), stamp(path))
+        return _digest_of(path.resolve(), stamp(path, strict=True))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
 

@@ -92,7 +92,7 @@ class OutputGuard:
                 self._check(target)
                 yield
                 if recorded:
-                    write_record(target, record | {"stamp": stamp(target)})
+                    write_record(target, record | {"stamp": stamp(target, strict=True)})
 
         self._check(target)
         with atomic(target, inputs=self._inputs, force=self._force, placing=placing) as draft:
@@ -134,7 +134,7 @@ def is_as_written(path: Path) -> bool:
     record = read_record(path)
     if not record or not path.exists():
         return False
-    return record.get("stamp") == stamp(path) or record.get("digest") == digest(path)
+    return record.get("stamp") == stamp(path, strict=True) or record.get("digest") == digest(path)
 
 
 def read_record(output: Path) -> dict[str, Any]:

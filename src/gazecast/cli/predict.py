@@ -17,7 +17,9 @@ def predict(
     model: ModelName = "default",
     jobs: Jobs = None,
     ray: RayAddress = None,
-    force: Annotated[bool, Option("--force", help="Predict again what is already there, and replace it.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Predict again, and replace even edited or foreign outputs.")
+    ] = False,
     **options: Unpack[ReadOptions],
 ) -> None:
     """Predict where people will look."""

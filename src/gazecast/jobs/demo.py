@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from gazecast.files import StrPath, atomic
+from gazecast.files import StrPath
 from gazecast.geometry import Direction, Image, Sphere, grid
 from gazecast.media import Layout, Sound
 from gazecast.media.encoding.writing import OUTPUT_RATE_HZ, write_video
+from gazecast.outputs import OutputGuard
 from gazecast.synthetic.pictures import Wall, portrait
 from gazecast.synthetic.sounds import babble
 
@@ -15,8 +16,26 @@ TURN_S = 2.5
 _FPS, _SHAPE = 24, (640, 1280)
 
 
-def make_demo(path: StrPath) -> None:
-    """Write an MP4 of three copies of one portrait, with an AmbiX voice that moves from each to the next."""
+def make_demo(path: StrPath, *, force: bool = False) -> None:
+    """Write a 360 video of three copies of one portrait, with an AmbiX voice that moves from each to the next.
+
+    Parameters
+    ----------
+    path
+        The MP4 file.
+    force
+        Replace a video that is read-only, edited or not gazecast's own.
+
+    Raises
+    ------
+    OutputError
+        If the file cannot be written, or only `force` may replace it.
+
+    Examples
+    --------
+    >>> gazecast.make_demo("demo.mp4")
+    """
+    guard = OutputGuard([], named=[path], force=force)
     seconds = TURN_S * len(SEATS_DEG)
     times = np.arange(round(seconds * OUTPUT_RATE_HZ)) / OUTPUT_RATE_HZ
     stops = [(turn + edge) * TURN_S for turn in range(len(SEATS_DEG)) for edge in (0.08, 0.92)]
@@ -27,7 +46,7 @@ def make_demo(path: StrPath) -> None:
     for seat in SEATS_DEG:
         Wall(_SHAPE, Direction(seat, 0)).hang(scene, portrait())
     frames = ((number / _FPS, scene) for number in range(round(seconds * _FPS)))
-    with atomic(path) as draft:
+    with guard.writing(path) as draft:
         write_video(draft, frames, layout=Layout(_SHAPE, projection="equirectangular"), fps=_FPS, sound=sound)
 
 

@@ -28,7 +28,8 @@ class ResolvedInput:
     @property
     def files(self) -> list[Path]:
         """Everything that no output may replace."""
-        return [*self.clip.sources, *(path for result in self.saved for path in result.files)]
+        frames = (path for _, path in self.clip.files)
+        return [*self.clip.sources, *frames, *(path for result in self.saved for path in result.files)]
 
     def result(self, model: StrPath | Model, reporter: Reporter) -> Saliency:
         """The saved maps or, if there are none, the model's."""

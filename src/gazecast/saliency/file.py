@@ -1,35 +1,38 @@
 """The HDF5 form of a `Saliency`'s fields, as docs/formats.md describes it."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
 
 from gazecast.errors import InputError
-from gazecast.geometry import Plane, Sphere
+from gazecast.geometry import Map, Plane, Sphere
+from gazecast.saliency.compression import write_maps
 from gazecast.saliency.store import MapStore
+
+if TYPE_CHECKING:
+    from gazecast.saliency.result import Saliency
 
 FORMAT, VERSION = "gazecast saliency", 1
 _MAX_FRAMES, _MAX_MAP_PIXELS = 10**8, 8192 * 4096
 _MAX_DEFLATION = 1100  # the most that gzip can pack
 
 
-def write(path: Path, fields: dict[str, Any]) -> None:
-    maps, surface = fields["maps"], fields["surface"]
+def write_result(path: Path, result: "Saliency", *, exact: bool = False) -> None:
+    surface = result.surface
     # Through a Python file, a full disk is an OSError like any other.
     with path.open("w+b") as raw, h5py.File(raw, "w") as file:
         file.attrs.update(format=FORMAT, format_version=VERSION, surface=surface.name, aspect=surface.aspect)
-        file.attrs["provenance"] = json.dumps(fields["provenance"])
-        file.update(times=fields["times"], map_times=fields["map_times"], cuts=fields["cuts"].astype(np.uint8))
-        packing = {"chunks": (1, *maps.shape), "compression": "gzip", "compression_opts": 1, "shuffle": True}
-        stored = file.create_dataset("maps", (len(maps), *maps.shape), np.float32, **packing)
-        for index, values in enumerate(maps):
-            stored[index] = values
+        file.attrs["provenance"] = json.dumps(result.provenance)
+        file.update(times=result.times, map_times=result.map_times, cuts=result.cuts.astype(np.uint8))
+        write_maps(file, result.maps, surface, exact=exact)
 
 
-def read(path: Path) -> dict[str, Any]:
+def read_fields(path: Path) -> dict[str, Any]:
+    """The arguments of `Saliency` that the file holds."""
     if not path.is_file():
         raise InputError(f"{path} does not exist.")
     try:
@@ -63,10 +66,17 @@ def _fields(file: h5py.File) -> dict[str, Any]:
         "times": times,
         "map_times": map_times,
         "cuts": cuts.astype(bool),
-        "maps": MapStore(maps),
+        "maps": MapStore(_each_map(maps)),
         "surface": {"sphere": Sphere(), "plane": Plane(float(file.attrs["aspect"]))}[file.attrs["surface"]],
         "provenance": dict(json.loads(file.attrs["provenance"])),
     }
+
+
+def _each_map(maps: h5py.Dataset) -> Iterator[Map]:
+    """Read by whole chunks, so that none is inflated twice."""
+    count = maps.chunks[0] if maps.chunks else 1
+    for first in range(0, len(maps), count):
+        yield from maps[first : first + count]
 
 
 def _dataset(file: h5py.File, name: str, dimensions: int) -> h5py.Dataset:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import av
-from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 from av.video.stream import VideoStream
 
 from gazecast.errors import InputError
+from gazecast.media.containers.hardware import open_on_device
 from gazecast.media.timing import TimestampCorrector
 
 MAX_SIDE, MAX_PIXELS = 32768, 16384 * 16384
@@ -24,7 +24,6 @@ _OPTIONS = LIMITS | {
     "pattern_type": "none",  # a percent sign in a picture's name is no frame number
 }
 _REORDER_S = 1.0  # MP4 seeks by the time of decoding, so a key frame may be shown this much later
-_DECODERS = {"cuda": "cuda", "coreml": "videotoolbox", "directml": "d3d11va"}
 
 
 @contextmanager
@@ -38,7 +37,7 @@ def open_container(path: Path, device: str = "cpu", *, sound_only: bool = False)
             raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
         if not path.stat().st_size:
             raise InputError(f"{path} is empty.")
-        container = av.open(path.resolve(), "r", options=options, hwaccel=_decoder_on(device))
+        container = open_on_device(path.resolve(), device, options=options)
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"{path} is not a video, picture or sound file, or is cut off ({error.strerror}).") from error
     with container:
@@ -48,11 +47,6 @@ def open_container(path: Path, device: str = "cpu", *, sound_only: bool = False)
             yield container
         except av.FFmpegError as error:
             raise damaged(path, error.strerror or "it cannot be decoded") from error
-
-
-def _decoder_on(device: str) -> HWAccel | None:
-    """A codec that the hardware lacks is decoded in software."""
-    return HWAccel(_DECODERS[device]) if _DECODERS.get(device) in hwdevices_available() else None
 
 
 def damaged(path: Path, sign: str) -> InputError:
