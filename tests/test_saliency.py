@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import gazecast
-from gazecast.geometry import Plane
+from gazecast.geometry import Plane, Sphere
 from gazecast.saliency import Estimate, Saliency, interpolate
+from gazecast.saliency.rounding import rounded
 
 A, B, C = (Plane().normalise(values) for values in np.random.default_rng(0).random((3, 9, 16)))
 ESTIMATES = [
@@ -86,3 +87,47 @@ def test_bad_files_get_one_clear_error(tmp_path):
     for path, cause in cases.items():
         with pytest.raises(gazecast.InputError, match=cause):
             gazecast.load(path)
+
+
+def wandering(surface, count, seed):
+    """Densities as a model gives them: a few moving peaks of any width, over a textured tail of many decades."""
+    random, shape = np.random.default_rng(seed), surface.map_shape
+    centres, speeds = random.uniform(0.2, 0.8, (3, 2)), random.normal(0, 0.003, (3, 2))
+    sigmas, textures = random.uniform(0.02, 0.15, (3, 2)), random.normal(size=(2, *shape)).astype(np.float32)
+    first, second = (surface.standardise(surface.blur(each, 0.03)) for each in textures)
+    for number in range(count):
+        peaks = sum(surface.blob(c + number * v, s, shape) for c, v, s in zip(centres, speeds, sigmas, strict=True))
+        tail = 1e-3 * np.exp(first * np.cos(number / 9) + second * np.sin(number / 9))
+        yield Estimate(number / 6, surface.normalise(peaks + tail))
+
+
+@pytest.mark.parametrize(("surface", "seed"), [(Plane(), 0), (Plane(9 / 16), 1), (Sphere(), 2)])
+def test_an_hour_fits_in_80_mb_and_plain_h5py_reads_the_same_densities(tmp_path, surface, seed):
+    result = Saliency.collect(wandering(surface, 100, seed), surface, {})
+    result.save(tmp_path / "a.h5")
+    assert (tmp_path / "a.h5").stat().st_size * 3600 / result.end_s <= 80e6
+    with h5py.File(tmp_path / "a.h5") as file:
+        stored = file["maps"][()]
+    assert stored.dtype == np.float32 and np.array_equal(stored, list(gazecast.load(tmp_path / "a.h5").maps))
+    for exact, kept in zip(result.maps, stored, strict=True):
+        assert np.corrcoef(exact.ravel(), kept.ravel())[0, 1] >= 0.999
+        assert surface.mean(kept) == pytest.approx(1, abs=1e-4)
+        assert np.abs(np.log(kept / exact)).max() < 0.35
+    result.save(tmp_path / "a.h5", exact=True)
+    assert np.array_equal(list(gazecast.load(tmp_path / "a.h5").maps), list(result.maps))
+
+
+@pytest.mark.parametrize("kind", ["uniform", "nearly uniform", "one pixel", "half empty", "thirty decades"])
+def test_rounding_keeps_odd_maps(kind):
+    noise = np.random.default_rng(0).random((36, 64))
+    values = {
+        "uniform": np.ones_like(noise),
+        "nearly uniform": 1 + noise / 1000,
+        "one pixel": 1.0 * (noise == noise.max()),
+        "half empty": noise * (np.arange(64) < 32),
+        "thirty decades": 10 ** (-30 * noise),
+    }[kind]
+    exact = Sphere().normalise(values)
+    kept = rounded(exact, Sphere(), 2)
+    assert np.array_equal(kept > 0, exact > 0) and Sphere().mean(kept) == pytest.approx(1, abs=1e-4)
+    assert (kept - exact).var() <= 0.002 * exact.var()

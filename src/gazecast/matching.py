@@ -42,7 +42,7 @@ def _digest_of(path: Path, state: str) -> str:
 def find_source(result: Saliency) -> Path:
     """The file that the maps were made from: where it lay then, or under its name beside them, above them or here."""
     present = [path for path in result.sources if path.exists()]
-    if unchanged := _unchanged_source(result):
+    if unchanged := unchanged_source(result):
         return unchanged
     if present:
         raise _changed(present[0], result)
@@ -59,7 +59,16 @@ def check_unchanged(result: Saliency) -> None:
 def open_matching(source: StrPath | Clip, *results: Saliency, **options: Unpack[ReadOptions]) -> Clip:
     """The clip, read as it was for the first result unless `options` say otherwise. Maps of another are refused."""
     asked = non_default(source.options | options if isinstance(source, Clip) else options)
-    clip = open_clip(source, **completed(saved_options(results[0]) | asked))
+    wanted = completed(saved_options(results[0]) | asked)
+    clip = open_clip(source, **wanted)
+    # A guess may have rested on the sound or on an earlier release's rules. The maps show how it came out.
+    if (
+        wanted["projection"] == "auto"
+        and clip.surface.name != results[0].surface.name
+        and _is_source(clip.path, results[0])
+    ):
+        wanted["projection"] = "360" if results[0].surface.wraps else "flat"
+        clip = open_clip(source, **wanted)
     for result in results:
         check_match(clip, result)
     return clip
@@ -97,13 +106,14 @@ def _is_source(path: Path, result: Saliency) -> bool:
     return expected is None or source_digest(path) == expected
 
 
-def _unchanged_source(result: Saliency) -> Path | None:
+def unchanged_source(result: Saliency) -> Path | None:
+    """The file that the maps were made from, if it can be found and is still the same."""
     return next((path for path in result.sources if path.exists() and _is_source(path, result)), None)
 
 
 def _is_rendition(clip: Clip, result: Saliency) -> bool:
     """Whether the clip shows what the result's source does, as a master, its proxy and an encoded copy all do."""
-    source = _unchanged_source(result)
+    source = unchanged_source(result)
     if source is None:
         return False
     original = open_clip(source, **(saved_options(result) | {"audio": "mute"}))

@@ -27,7 +27,43 @@ def write_speakers(
     reporter: Reporter | None = None,
     **options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
-    """Find the speakers, and write their table to `out` as CSV. `overlay` is an MP4 or, for a still, a PNG."""
+    """Find the faces and who is talking, and write them, as ``gazecast speakers`` does.
+
+    Parameters
+    ----------
+    source
+        A video, a still, a folder of numbered frames, or a clip from `open_clip`.
+    out
+        The CSV file for the table.
+    rttm
+        An RTTM file for the turns.
+    overlay
+        An MP4 file, or a PNG for a still, that shows the faces in boxes.
+    force
+        Replace outputs that are read-only, edited or not gazecast's own.
+    reporter
+        Told of progress, guesses and outputs.
+    **options
+        How to read the input; see `ReadOptions`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table of `speakers`, with a row for each face in each frame.
+
+    Raises
+    ------
+    InputError
+        If the input is missing, damaged or of a kind that cannot be read.
+    OutputError
+        If an output cannot be written, or would replace something that only `force` may.
+    UsageError
+        If an argument has a value that it cannot take.
+
+    Examples
+    --------
+    >>> table = gazecast.write_speakers("talk.mp4", "talk.csv", rttm="talk.rttm")
+    """
     clip, reporter = open_clip(source, **options), reporter or Reporter()
     guard = OutputGuard(clip.sources, named=[out, rttm, overlay], force=force, reporter=reporter)
     if overlay:

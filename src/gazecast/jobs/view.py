@@ -38,7 +38,41 @@ def view(
     reporter: Reporter | None = None,
     **options: Unpack[ReadOptions],
 ) -> None:
-    """Write one HTML file that holds everything. Two maps or models stand side by side; `gaze` is a data set."""
+    """Write one HTML page that holds a clip with its maps, sound direction and speakers, and works offline.
+
+    Parameters
+    ----------
+    source
+        A video, a still, a folder of frames, a clip from `open_clip`, or a saved result whose clip can be found.
+    out
+        The HTML file.
+    maps
+        Results of this clip, or their files.
+    models
+        Models to predict with: names, with commas or in a list, files or objects. Two of these and `maps` together
+        stand side by side. With neither, the default model is used.
+    gaze
+        A data set with real gaze on this clip, or its folder.
+    force
+        Replace outputs that are read-only, edited or not gazecast's own.
+    reporter
+        Told of progress, guesses and outputs.
+    **options
+        How to read the input; see `ReadOptions`.
+
+    Raises
+    ------
+    InputError
+        If the input cannot be read, lasts over an hour, or is not the one that the maps were made from.
+    OutputError
+        If an output cannot be written, or would replace something that only `force` may.
+    UsageError
+        If an argument has a value that it cannot take.
+
+    Examples
+    --------
+    >>> gazecast.view("talk.mp4", "talk.html", models="default,itti")
+    """
     reporter = reporter or Reporter()
     one_of(Path(out).suffix, (".html", ".htm"), "kind of output")
     saved = [maps] if isinstance(maps, str | PathLike | Saliency) else list(maps)

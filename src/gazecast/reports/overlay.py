@@ -39,7 +39,36 @@ def write_overlay(
     progress: Progress | None = None,
     **options: Unpack[ReadOptions],
 ) -> None:
-    """Draw the maps over their source: an MP4 with its sound or, for a still, a PNG."""
+    """Draw maps as a heat map over the clip that they were made from.
+
+    Parameters
+    ----------
+    source
+        A video, a still, a folder of numbered frames, or a clip from `open_clip`.
+    result
+        Its maps.
+    path
+        An MP4 file, which keeps the sound and any 360 tags, or a PNG for a still.
+    force
+        Replace outputs that are read-only, edited or not gazecast's own.
+    progress
+        Called now and then with the share of the work that is done.
+    **options
+        How to read the input; see `ReadOptions`. By default, as it was read for the maps.
+
+    Raises
+    ------
+    InputError
+        If the input cannot be read, or is not the one that the maps were made from.
+    OutputError
+        If an output cannot be written, or would replace something that only `force` may.
+    UsageError
+        If an argument has a value that it cannot take.
+
+    Examples
+    --------
+    >>> gazecast.write_overlay("talk.mp4", gazecast.predict("talk.mp4"), "heat.mp4")
+    """
     clip = open_matching(source, result, **options)
     check_overlay_name(clip, path)
     with OutputGuard([*clip.sources, *result.files], named=[path], force=force).writing(path) as draft:

@@ -12,6 +12,7 @@ from gazecast.geometry import Array, Map, Surface
 
 _KEPT_BITS = 7  # of the mantissa, which leaves two of a float's four bytes zero
 _DROPPED_BITS = 23 - _KEPT_BITS
+_MEAN_PASSES = 4
 # The rounding error's variance as a share of the map's own. The correlation falls by half of it.
 _AIMED_ERROR, _MOST_ERROR = 0.0008, 0.0018
 
@@ -71,7 +72,11 @@ def _keeping_mean(values: Map, below: Map, above: Map, weights: Map) -> Map:
     excess = float(np.sum((result - values) * weights))
     candidates = np.flatnonzero(result > values if excess > 0 else result < values)
     candidates = candidates[np.argsort(np.abs(fraction.ravel()[candidates] - 0.5), kind="stable")]
-    restored = np.cumsum((gap * weights).ravel()[candidates])
-    changed = candidates[: np.searchsorted(restored, abs(excess))]
-    result.flat[changed] = (below if excess > 0 else above).flat[changed]
+    effects, remaining = (gap * weights).ravel(), abs(excess)
+    for _ in range(_MEAN_PASSES):  # each with the candidates whose effect is small enough for what is left
+        candidates = candidates[effects[candidates] <= remaining]
+        count = np.searchsorted(np.cumsum(effects[candidates]), remaining, "right")
+        changed, candidates = candidates[:count], candidates[count:]
+        result.flat[changed] = (below if excess > 0 else above).flat[changed]
+        remaining -= effects[changed].sum()
     return result
