@@ -3,7 +3,7 @@ BIN := .venv/bin
 DATA ?= ../shared/data
 export VIDEO
 
-.PHONY: demo test docs weights results benchmark peers
+.PHONY: demo test test-lowest docs weights results benchmark peers
 
 demo: .venv/.base
 	@if [ -n "$$VIDEO" ]; then $(BIN)/gazecast predict --out results --overlay -- "$$VIDEO"; \
@@ -19,6 +19,15 @@ test: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/mkdocs build
+
+# Tests the base install with each of its dependencies at the lowest version that pyproject.toml allows.
+LOWEST_TESTS ?= $(addprefix tests/test_,$(addsuffix .py,predict_command saliency outputs frames encode reframe benchmark study))
+test-lowest:
+	$(PYTHON) -m venv --clear runs/lowest
+	runs/lowest/bin/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' \
+	| sed 's/>=/==/' > runs/lowest/constraints.txt
+	runs/lowest/bin/pip install --quiet --constraint runs/lowest/constraints.txt --editable . pytest
+	runs/lowest/bin/pytest -q $(LOWEST_TESTS)
 
 # Trains everything in src/gazecast/weights. An interrupted run carries on from runs/default.
 weights: .venv/.dev

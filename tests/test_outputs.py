@@ -241,3 +241,18 @@ def test_a_programming_error_keeps_its_traceback_and_stops_no_other_input(tmp_pa
     status, _, lines = command("predict", paths[0], "--out", tmp_path, "--model", "faulty", "--jobs", 1)
     assert status == 1 and any(line.endswith("in faulty") for line in lines)
     assert np.isfinite(gazecast.load(good.outputs[0])[0]).all()
+
+
+def test_work_is_kept_where_no_record_can_be(tmp_path):
+    (tmp_path / ".gazecast").write_text("not a folder")
+    assert predicted(video(tmp_path / "a.mp4"), tmp_path, overlay=True).error is None
+    assert len(made.decoded(tmp_path / "a.overlay.mp4")) == 3
+
+
+def test_new_sound_in_a_folder_of_frames_is_a_change(tmp_path):
+    for number in range(3):
+        made.write_still(tmp_path / f"in/{number}.png", made.texture())
+    for seed in (0, 1):
+        made.write(tmp_path / "in/voice.m4a", sound=made.voice(0.2, seed))
+        runs = [predicted(tmp_path / "in", tmp_path / "out", fps=25) for _ in range(2)]
+        assert [run.skipped for run in runs] == [False, True]

@@ -94,7 +94,7 @@ def wandering(surface, count, seed):
     random, shape = np.random.default_rng(seed), surface.map_shape
     centres, speeds = random.uniform(0.2, 0.8, (3, 2)), random.normal(0, 0.003, (3, 2))
     sigmas, textures = random.uniform(0.02, 0.15, (3, 2)), random.normal(size=(2, *shape)).astype(np.float32)
-    first, second = (surface.standardise(surface.blur(each, 0.03)) for each in textures)
+    first, second = (each / each.std() for each in (surface.blur(each, 0.03) for each in textures))
     for number in range(count):
         peaks = sum(surface.blob(c + number * v, s, shape) for c, v, s in zip(centres, speeds, sigmas, strict=True))
         tail = 1e-3 * np.exp(first * np.cos(number / 9) + second * np.sin(number / 9))

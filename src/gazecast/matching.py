@@ -12,7 +12,7 @@ from gazecast.errors import InputError, UsageError
 from gazecast.files import StrPath, digest, stamp
 from gazecast.geometry import Array
 from gazecast.media import Clip, open_clip
-from gazecast.media.video.folders import numbered_frames
+from gazecast.media.video.folders import SOUND_SUFFIXES, files_in, numbered_frames
 from gazecast.options import ReadOptions, completed, non_default, to_save
 from gazecast.saliency import Saliency
 
@@ -20,11 +20,11 @@ _ASPECT_TOLERANCE = 0.03
 _END_TOLERANCE_S = 0.25
 _COMPARED_AT = (0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95)  # shares of the frames
 _THUMBNAIL_SHAPE = (18, 32)
-_SAME_PICTURE_LEVELS = 6.0  # the root mean square of 255 by which two renditions' thumbnails may differ
+_SAME_PICTURE_LEVELS = 20  # of 255: the most by which a pixel of two renditions' thumbnails may differ
 
 
 def source_digest(path: Path) -> str:
-    """Identifies a file, or a folder's frames, by content: a copy has the same digest, under any name and date."""
+    """Identifies a file, or a folder's frames and sound, by content: a copy has the same digest under any name."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     try:
@@ -36,7 +36,8 @@ def source_digest(path: Path) -> str:
 @lru_cache(maxsize=256)
 def _digest_of(path: Path, state: str) -> str:
     """`state` only makes the cache forget a file that has changed."""
-    return digest(*numbered_frames(path).values()) if path.is_dir() else digest(path)
+    files = [*numbered_frames(path).values(), *files_in(path, SOUND_SUFFIXES)] if path.is_dir() else [path]
+    return digest(*files)
 
 
 def find_source(result: Saliency) -> Path:
@@ -121,7 +122,7 @@ def _is_rendition(clip: Clip, result: Saliency) -> bool:
         ours, theirs = (picture_at(each, float(result.times[frame]), _THUMBNAIL_SHAPE) for each in (original, clip))
         if ours is None or theirs is None:
             return False
-        if np.sqrt(np.mean((ours.mean(axis=2) - theirs.mean(axis=2)) ** 2)) > _SAME_PICTURE_LEVELS:
+        if np.abs(ours.mean(axis=2) - theirs.mean(axis=2)).max() > _SAME_PICTURE_LEVELS:
             return False
     return True
 

@@ -5,8 +5,9 @@ tells its own files from the user's, and from those that the user has edited.
 """
 
 import json
+import logging
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from gazecast.errors import OutputError
 from gazecast.files import StrPath, atomic, check_writable, digest, protect, stamp, writing_errors
 from gazecast.progress import Reporter
 
+logger = logging.getLogger(__name__)
 RECORDS = ".gazecast"
 # Footage cannot be made again, so it is spared even where the user names it as the output.
 _FOOTAGE_SUFFIXES = {".mp4", ".mov", ".mkv", ".m4v", ".webm", ".avi", ".mxf", ".mts", ".ts"}
@@ -86,13 +88,17 @@ class OutputGuard:
         @contextmanager
         def placing(draft: Path) -> Iterator[None]:
             record = {"digest": digest(draft), **(notes or {})} if recorded else {}
-            with locked(target.parent) if recorded else nullcontext():
+            with ExitStack() as stack:
+                if recorded:
+                    with _unless_records_are_closed(target):
+                        stack.enter_context(locked(target.parent))
                 if check:
                     check()
                 self._check(target)
                 yield
                 if recorded:
-                    write_record(target, record | {"stamp": stamp(target, strict=True)})
+                    with _unless_records_are_closed(target):
+                        _write_record(target, record | {"stamp": stamp(target, strict=True)})
 
         self._check(target)
         with atomic(target, inputs=self._inputs, force=self._force, placing=placing) as draft:
@@ -145,7 +151,7 @@ def read_record(output: Path) -> dict[str, Any]:
         return {}
 
 
-def write_record(output: Path, record: dict[str, Any]) -> None:
+def _write_record(output: Path, record: dict[str, Any]) -> None:
     with atomic(_record_path(output), force=True) as draft:
         draft.write_text(json.dumps(record))
 
@@ -153,6 +159,15 @@ def write_record(output: Path, record: dict[str, Any]) -> None:
 def recorded_outputs(folder: Path) -> list[Path]:
     """The outputs in this folder that have a record, whether or not they are still there."""
     return [folder / record.stem for record in sorted((folder / RECORDS).glob("*.json"))]
+
+
+@contextmanager
+def _unless_records_are_closed(output: Path) -> Iterator[None]:
+    """In a shared folder the records may belong to another user, which is no reason to throw finished work away."""
+    try:
+        yield
+    except OutputError:
+        logger.info("No record can be kept in %s, so a later run may ask for --force.", output.parent / RECORDS)
 
 
 def _record_path(output: Path) -> Path:

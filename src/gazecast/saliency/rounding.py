@@ -12,13 +12,16 @@ from gazecast.geometry import Array, Map, Surface
 
 _KEPT_BITS = 7  # of the mantissa, which leaves two of a float's four bytes zero
 _DROPPED_BITS = 23 - _KEPT_BITS
-_MEAN_PASSES = 4
+_MEAN_PASSES, _MEAN_TOLERANCE = 4, 1e-4
 # The rounding error's variance as a share of the map's own. The correlation falls by half of it.
 _AIMED_ERROR, _MOST_ERROR = 0.0008, 0.0018
 
 
 def rounded(density: Map, surface: Surface, levels_per_octave: int) -> Map:
-    """The density with that many values from each number up to its double, and with the same area-weighted mean."""
+    """The density with that many values from each number up to its double, and with the same area-weighted mean.
+
+    A map that would suffer more than that, such as a single bright pixel, is given back as it is.
+    """
     deviation = min(float(density.std()), _weighted_deviation(density, surface))
     if not (np.isfinite(deviation) and deviation > 0 and density.min() >= 0):
         return density
@@ -29,7 +32,9 @@ def rounded(density: Map, surface: Surface, levels_per_octave: int) -> Map:
     above = np.where(too_coarse, below + step, above)
     result = _keeping_mean(density, below, above, surface.weights(density.shape))
     error = np.square(result - density)
-    return result if max(error.mean(), surface.mean(error)) <= _MOST_ERROR * deviation**2 else density
+    close = max(error.mean(), surface.mean(error)) <= _MOST_ERROR * deviation**2
+    same_mean = abs(surface.mean(result) / surface.mean(density) - 1) <= _MEAN_TOLERANCE
+    return result if close and same_mean else density
 
 
 def _largest_step(gaps: Map, deviation: float) -> np.float32:
