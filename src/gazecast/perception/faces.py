@@ -10,53 +10,80 @@ from gazecast.geometry import Array, Points, Surface
 # For each cell of FACE_STRIDE pixels the head gives the log odds of a face's centre, the face's log width and height
 # in cells, and the offsets to its centre, eyes and mouth in face sizes times OFFSET_GAIN.
 FACE_STRIDE, FACE_CHANNELS, OFFSET_GAIN = 8, 9, 3.0
+_LOG_ODDS, _LOG_SIDES, _OFFSETS = 0, slice(1, 3), slice(3, 9)
 FAINTEST = 0.15  # confidence; enough to keep a known face, not to start one
-MOST_FACES = 64
+MOST_FACES = 128
+_SAME_FACE = 0.5  # two detections whose centres are closer than this, in face sizes, are of one face
+_NEIGHBOURS = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
+_OWN_CELL = 4  # among the neighbours
 
 
 class Face(NamedTuple):
+    """A detected face. Every place and size is (x, y) in shares of the picture's width and height."""
+
     centre: Points
-    size: Points  # in shares of the picture's width and height
+    size: Points
     mouth: Points  # from the centre
     confidence: float
+    eyes: Points = np.zeros(2)  # the point between them, from the centre
 
     @property
     def box(self) -> Array:
+        """x0, y0, x1, y1."""
         return np.r_[self.centre - self.size / 2, self.centre + self.size / 2]
 
 
 def find_faces(output: Array, surface: Surface) -> list[Face]:
     """The faces in the head's folded output, the surest first."""
-    odds = output[0]
-    highest = cv2.dilate(surface.pad(odds, 1), np.ones((3, 3), np.uint8))[:, 1:-1]
-    rows, columns = np.nonzero((odds == highest) & (odds > np.log(FAINTEST / (1 - FAINTEST))))
-    order = np.argsort(-odds[rows, columns])[: 2 * MOST_FACES]
-    faces: list[Face] = []
-    for face in _read(output, surface, np.column_stack([columns, rows])[order]):
-        if not faces or separation(surface, [face], faces).min() > 0.5:
-            faces.append(face)
-    return faces[:MOST_FACES]
+    log_odds = output[_LOG_ODDS]
+    highest = cv2.dilate(surface.pad(log_odds, 1), np.ones((3, 3), np.uint8))[:, 1:-1]
+    rows, columns = np.nonzero((log_odds == highest) & (log_odds > np.log(FAINTEST / (1 - FAINTEST))))
+    if not len(rows):
+        return []
+    surest = np.argsort(-log_odds[rows, columns])[: 2 * MOST_FACES]
+    return without_duplicates(surface, _read_peaks(output, surface, np.column_stack([columns, rows])[surest]))
+
+
+def without_duplicates(surface: Surface, faces: list[Face]) -> list[Face]:
+    """Non-maximum suppression: of the detections of one face, the first is kept."""
+    if len(faces) < 2:
+        return faces
+    same = separation(surface, faces, faces) <= _SAME_FACE
+    kept: list[int] = []
+    for index in range(len(faces)):
+        if not same[index, kept].any():
+            kept.append(index)
+    return [faces[index] for index in kept[:MOST_FACES]]
 
 
 def separation(surface: Surface, first: list[Face], second: list[Face]) -> Array:
     """The distances between centres, as (first, second), in the larger face's size."""
-    a, b = (np.array([(face.centre, face.size) for face in faces]) for faces in (first, second))
-    steps = surface.offset(a[:, None, 0], b[None, :, 0]) / np.maximum(a[:, None, 1], b[None, :, 1])
-    return np.linalg.norm(steps, axis=-1)
+    first_centres, first_sizes = np.array([(face.centre, face.size) for face in first]).transpose(1, 0, 2)
+    second_centres, second_sizes = np.array([(face.centre, face.size) for face in second]).transpose(1, 0, 2)
+    offsets = surface.offset(first_centres[:, None], second_centres)
+    return np.linalg.norm(offsets / np.maximum(first_sizes[:, None], second_sizes), axis=-1)
 
 
-def _read(output: Array, surface: Surface, peaks: Array) -> list[Face]:
+def _read_peaks(output: Array, surface: Surface, peaks: Array) -> list[Face]:
     """Each face as the mean of what the cells around its peak say."""
-    canvas, cells = surface.canvas, np.array(output.shape[:0:-1])
-    around = peaks[:, None] + 0.5 + np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
-    values = np.moveaxis(output[:, *surface.pixels(around / cells, output.shape[1:])], 0, -1)
-    chances = 1 / (1 + np.exp(-values[..., 0]))
-    weights = (chances**2 / np.square(chances).sum(axis=1, keepdims=True))[..., None]
-    sides = np.exp(values[..., 1:3])
-    reach = np.sqrt(sides.prod(axis=-1, keepdims=True)) / OFFSET_GAIN
-    centres, mouths = ((weights * (around + reach * values[..., k : k + 2])).sum(axis=1) for k in (3, 7))
-    half = (weights * sides).sum(axis=1) / 2
-    first, last, mouths = (canvas.to_picture(points / cells) for points in (centres - half, centres + half, mouths))
-    middle = (first + last) / 2
-    found = zip(surface.contain(middle), last - first, mouths - middle, chances[:, 4].tolist(), strict=True)
-    return [Face(*fields) for fields in found if fields[1].min() > 0]
+    grid_size = np.array(output.shape[:0:-1])
+    cells = peaks[:, None] + 0.5 + _NEIGHBOURS
+    rows, columns = surface.pixels(cells / grid_size, output.shape[1:])
+    values = np.moveaxis(output[:, rows, columns], 0, -1)
+    confidences = 1 / (1 + np.exp(-values[..., _LOG_ODDS]))
+    weights = confidences**2 / np.square(confidences).sum(axis=1, keepdims=True)
+
+    sides = np.exp(values[..., _LOG_SIDES])
+    offsets = values[..., _OFFSETS] * np.sqrt(sides.prod(axis=-1, keepdims=True)) / OFFSET_GAIN
+    landmarks = cells[:, :, None] + offsets.reshape(*cells.shape[:2], 3, 2)
+    centres, eyes, mouths = np.einsum("fn,fnlc->lfc", weights, landmarks)
+    half = np.einsum("fn,fnc->fc", weights, sides) / 2
+
+    on_canvas = np.array([centres - half, centres + half, eyes, mouths]) / grid_size
+    first, last, eyes, mouths = surface.canvas.to_picture(on_canvas)
+    centres, sizes = (first + last) / 2, last - first
+    contained = surface.contain(centres)
+    return [
+        Face(contained[k], sizes[k], mouths[k] - centres[k], float(confidences[k, _OWN_CELL]), eyes[k] - centres[k])
+        for k in np.flatnonzero(sizes.min(axis=1) > 0)
+    ]
