@@ -1,6 +1,6 @@
 """The library's main calls: a file in, maps out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gazecast import __version__, models
@@ -14,6 +14,8 @@ from gazecast.saliency import Saliency, interpolate
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from gazecast.active_speaker.detector import AnalysedFrame
 
 
 def predict(
@@ -170,21 +172,40 @@ def predict_with_speakers(
     clip: Clip, model: StrPath | models.Model = "default", progress: Progress | None = None
 ) -> "tuple[Saliency, pd.DataFrame]":
     """What `predict` and `speakers` give. The default model makes both from one pass over the clip."""
-    from gazecast.active_speaker.detector import analyse
     from gazecast.active_speaker.table import SpeakerTable
+
+    table = SpeakerTable(clip.layout)
+    result = predict_recording(clip, model, table.recorded, progress)
+    return result, table.table()
+
+
+def predict_recording(
+    clip: Clip,
+    model: StrPath | models.Model,
+    recorded: "Callable[[Iterable[AnalysedFrame]], Iterable[AnalysedFrame]]",
+    progress: Progress | None = None,
+) -> Saliency:
+    """`predict`, while the analysed frames also go through `recorded`, which must hand each of them on.
+
+    The default model shares that pass over the clip. For any other it is a second one.
+    """
+    from gazecast.active_speaker.detector import analyse
     from gazecast.models.default import DefaultModel
 
     created = models.create(model)
-    if not isinstance(created, DefaultModel):
-        return predict(clip, model, progress=progress), speakers(clip, progress=progress)
-    table = SpeakerTable(clip.layout)
-    estimates = tracked(created.fuse(clip, table.recorded(analyse(clip, created.weights))), clip, progress)
-    return Saliency.collect(estimates, clip.surface, provenance(clip, model), clip.sources), table.table()
+    if isinstance(created, DefaultModel):
+        estimates = created.fuse(clip, recorded(analyse(clip, created.weights)))
+        return Saliency.collect(tracked(estimates, clip, progress), clip.surface, provenance(clip, model), clip.sources)
+    result = predict(clip, model, progress=progress)
+    times = ((features.time,) for features, _ in recorded(analyse(clip)))
+    for _ in tracked(times, clip, progress):
+        pass
+    return result
 
 
 def provenance(clip: Clip, model: StrPath | models.Model) -> dict[str, Any]:
     """How a result is made. Results are passed on, so this holds no folder names."""
-    found = {name: finding.value for name, finding in clip.properties().items()}
+    found = {name: probed.value for name, probed in clip.properties().items()}
     source = {
         "source": clip.path.resolve().name if clip.path.is_dir() else clip.path.name,
         "source_digest": source_digest(clip.path),

@@ -84,4 +84,6 @@ def _keeping_mean(values: Map, below: Map, above: Map, weights: Map) -> Map:
         changed, candidates = candidates[:count], candidates[count:]
         result.flat[changed] = (below if excess > 0 else above).flat[changed]
         remaining -= effects[changed].sum()
+        if remaining < _MEAN_TOLERANCE / 2:
+            break
     return result
