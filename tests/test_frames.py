@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gazecast
-from gazecast.media import open_clip
+from gazecast.media import Layout, Picture, open_clip
 from gazecast.media.timing import tick
 from gazecast.media.video import decoding
 
@@ -145,3 +145,20 @@ def test_cover_art_is_not_the_picture(tmp_path):
     path = made.write(tmp_path / "a.mp4", [IMAGE], codec="png", pix_fmt="rgb24", configure=as_cover, sound=made.voice())
     with pytest.raises(gazecast.InputError, match="no picture"):
         gazecast.predict(path)
+
+
+@pytest.mark.parametrize(("size", "matrix"), [((720, 1280), "ITU709"), ((1280, 720), "ITU709"), ((480, 640), "ITU601")])
+def test_untagged_video_has_the_colours_that_a_player_shows(size, matrix):
+    colour = av.VideoFrame.from_ndarray(np.full((*size, 3), (200, 60, 40), np.uint8))
+    untagged = av.VideoFrame.from_ndarray(
+        colour.reformat(format="yuv420p", dst_colorspace=matrix).to_ndarray(), "yuv420p"
+    )
+    assert Picture(untagged, Layout(size)).rgb((8, 8))[4, 4] == pytest.approx([200, 60, 40], abs=3)
+
+
+def test_full_range_and_wide_primaries_are_honoured():
+    frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), (234, 51, 35), np.uint8))  # sRGB's red in Display P3
+    frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="JPEG")
+    assert Picture(frame, Layout((32, 32))).rgb((8, 8))[4, 4] == pytest.approx([234, 51, 35], abs=3)
+    frame.color_primaries = 12
+    assert Picture(frame, Layout((32, 32))).rgb((8, 8))[4, 4] == pytest.approx([255, 0, 0], abs=20)

@@ -93,6 +93,42 @@ def test_a_panorama_that_opens_on_black_is_still_found(tmp_path):
     assert open_clip(path).layout.projection == "equirectangular"
 
 
+CARD = cv2.putText(np.full_like(PANORAMA, 200), "Title", (90, 90), cv2.FONT_HERSHEY_SIMPLEX, 1.5, (0, 0, 0), 3)
+EDITS = {
+    "a photo first": ([FLAT] * 5 + [PANORAMA] * 35, "equirectangular"),
+    "a long title, and credits": ([CARD] * 11 + [PANORAMA] * 25 + [CARD] * 4, "equirectangular"),
+    "a panorama first": ([PANORAMA] * 5 + [FLAT] * 35, "flat"),
+    "a panorama among slides": ([CARD] * 18 + [PANORAMA] * 5 + [CARD] * 17, "flat"),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize(
+    ("name", "keys", "height"), [("a.mp4", 250, 160), ("a.mkv", 250, 180), ("a.mp4", 4, 180), ("a.ts", 4, 160)]
+)
+def test_most_of_the_clip_decides(tmp_path, edit, name, keys, height):
+    frames, projection = EDITS[edit]
+    frames = [cv2.resize(frame, (320, height)) for frame in frames]
+    path = made.write(tmp_path / name, frames, options={"x264-params": f"keyint={keys}:scenecut=0"})
+    assert open_clip(path).layout.projection == projection
+
+
+def test_stereo_is_found_after_a_title_and_a_panorama_over_a_logo(tmp_path):
+    path = made.write(tmp_path / "a.mp4", [cv2.resize(CARD, (320, 320))] * 3 + [np.vstack([PANORAMA] * 2)] * 17)
+    assert open_clip(path).layout.stereo == open_clip(path, projection="360").layout.stereo == "top-bottom"
+    with_logo = made.write_still(tmp_path / "a.png", np.vstack([PANORAMA[:140], CARD[65:85]]))
+    assert open_clip(with_logo).layout.projection == "equirectangular"
+
+
+def test_four_loudspeakers_do_not_make_slides_360(tmp_path):
+    sound = [made.voice(0.2, seed) for seed in range(4)]
+    assert open_clip(made.write(tmp_path / "a.mp4", [CARD], sound=sound)).layout.projection == "flat"
+
+
+def _panelled(width):
+    return np.hstack([FLAT[:, :width], made.texture(160, 320 - 2 * width, seed=2), FLAT[:, width - 1 :: -1]])
+
+
 def _framed(rows, columns):
     return np.pad(made.texture(160 - 2 * rows, 320 - 2 * columns), ((rows, rows), (columns, columns), (0, 0)))
 
@@ -106,6 +142,11 @@ LOOKALIKES = {
     "mirrored": np.hstack([FLAT[:, :160], FLAT[:, 159::-1]]),
     "stripes": np.repeat(FLAT[:, :1], 320, axis=1),
     "vignette": np.dstack([255 * (1 - np.linalg.norm(grid((160, 320)) - 0.5, axis=-1))] * 3).astype(np.uint8),
+    "slide": np.vstack([0 * CARD[:24], CARD[24:150], CARD[:10] // 2]),
+    "mirrored panels": _panelled(25),
+    "mirrored border": _panelled(2),
+    "wallpaper": np.tile(np.roll(made.texture(40, 40), 20, axis=1), (4, 8, 1)),
+    "one talker twice": np.hstack([made.puppet(0, 160)] * 2),
     "call grid": np.tile(made.texture(80, 160), (2, 2, 1)),
 }
 
@@ -125,9 +166,14 @@ def test_flags_override_metadata_and_guesses(tmp_path):
 
 
 def test_real_panoramas_are_found_and_real_photos_cropped_like_them_are_not(data, tmp_path):
-    for path in [*data.glob("panoramas/*.jpg"), *data.glob("odv/*.mp4")]:
+    for path in [*data.glob("panoramas/*.jpg"), *data.glob("odv/*.mp4"), data / "spatial/chart-youtube51.mp4"]:
         assert open_clip(path).layout.describe() == "equirectangular", path
-    for path in [*data.glob("sequences/media/*"), *data.glob("conversations/media/*"), *data.glob("talkers/*")]:
+    for path in [
+        *data.glob("sequences/media/*"),
+        *data.glob("conversations/media/*"),
+        *data.glob("talkers/*"),
+        *data.glob("wild/*.mp4"),
+    ]:
         assert open_clip(path).layout.describe() == "flat", path
     for path in sorted(data.glob("photos/media/*"))[::3]:
         crop = made.write_still(tmp_path / "crop.bmp", cv2.imread(str(path))[100:500])

@@ -9,15 +9,18 @@ from gazecast.options import ReadOptions
 
 
 def info(
-    inputs: Annotated[list[Path], Argument(help="Videos, stills, sound files or folders of frames.")],
+    inputs: Annotated[list[Path], Argument(help="Videos, stills, sound files or folders.")],
     **options: Unpack[ReadOptions],
 ) -> None:
     """Say how each input is read, and why."""
+    from gazecast.jobs.inputs import inputs_in
+
     status = 0
-    for path in inputs:
-        try:
-            echo(gazecast.open_clip(path, **options))
-        except gazecast.InputError as error:
-            say(str(error))
-            status = 1
+    for source in inputs:
+        for path in inputs_in(source, as_frames=options.get("fps") is not None):
+            try:
+                echo(gazecast.open_clip(path, **options))
+            except gazecast.InputError as error:
+                say(str(error))
+                status = 1
     raise Exit(status)

@@ -1,6 +1,7 @@
 """From what the user names to single inputs, each with a name for its outputs."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -8,17 +9,28 @@ from typing import NamedTuple
 
 from gazecast.errors import InputError, UsageError
 from gazecast.files import StrPath, matches
-from gazecast.media.video.folders import STILL_SUFFIXES, VIDEO_SUFFIXES, is_footage, listing
+from gazecast.media.video.folders import (
+    INPUT_SUFFIXES,
+    STILL_SUFFIXES,
+    VIDEO_SUFFIXES,
+    files_in,
+    listing,
+    numbered_frames,
+)
+from gazecast.media.video.footage import is_footage
 
 OVERLAY_MARK, FRAMES_MARK = ".overlay", ".frames"
 
 
 class Input(NamedTuple):
+    """A video, a still or a folder of frames; or, with `error`, something that could not be searched."""
+
     path: Path
     name: Path  # below the output folder, without a suffix
     error: InputError | None = None
 
     def output(self, folder: Path, suffix: str) -> Path:
+        """Where its output with that suffix goes."""
         return folder / self.name.parent / (self.name.name + suffix)
 
 
@@ -27,15 +39,16 @@ def find_inputs(sources: Iterable[StrPath], out: Path, *, as_frames: bool = Fals
 
     A folder of numbered pictures is one input if they look like footage, or always with `as_frames`.
     """
+    by_name: dict[str, dict[Path, Input]] = defaultdict(dict)
+    for pattern in sources:
+        for source, below in _expanded(Path(pattern), out):
+            for item in _inputs_of(source, below, out, as_frames):
+                by_name[_key(item)].setdefault(item.path.resolve(), item)
     found: dict[str, Input] = {}
-    for source, below in (each for pattern in sources for each in _expanded(Path(pattern), out)):
-        inputs = [Input(source, below.parent / (source.stem or "input"))]
-        if source.is_dir():
-            inputs = list(_search(source, below, {out.resolve()}, as_frames))
-        for item in inputs or [Input(source, Path(), InputError(f"{source} holds no videos or pictures."))]:
-            # Many disks ignore letter case and the spelling of accents.
-            key = f"\0{item.path}" if item.error else unicodedata.normalize("NFC", str(item.name)).casefold()
-            if (other := found.setdefault(key, item)).path.resolve() != item.path.resolve():
+    for namesakes in by_name.values():
+        for item in _told_apart(list(namesakes.values())):
+            other = found.setdefault(_key(item), item)
+            if other is not item:
                 raise UsageError(
                     f"{other.path} and {item.path} would share the output name {item.name}. "
                     "Rename one, or give them separate runs with different --out folders."
@@ -43,14 +56,47 @@ def find_inputs(sources: Iterable[StrPath], out: Path, *, as_frames: bool = Fals
     return list(found.values())
 
 
+def inputs_in(source: Path, *, as_frames: bool = False) -> list[Path]:
+    """The inputs that `find_inputs` would find in a folder. For anything else, the path itself."""
+    found = [item.path for item in _search(source, Path(), set(), as_frames)] if source.is_dir() else []
+    return found or [source]
+
+
+def _inputs_of(source: Path, below: Path, out: Path, as_frames: bool) -> list[Input]:
+    if not source.is_dir():
+        return [Input(source, below.parent / (source.stem or "input"))]
+    inputs = list(_search(source, below, {out.resolve()}, as_frames))
+    return inputs or [Input(source, Path(), InputError(f"{source} holds no videos or pictures."))]
+
+
+def _key(item: Input) -> str:
+    """Many disks ignore letter case and the spelling of accents."""
+    return f"\0{item.path}" if item.error else unicodedata.normalize("NFC", str(item.name)).casefold()
+
+
+def _told_apart(namesakes: list[Input]) -> list[Input]:
+    """Cameras save a photo with companions of the same stem, such as a Live Photo's video. Those keep their suffix."""
+    stills = [item for item in namesakes if item.path.suffix.lower() in STILL_SUFFIXES]
+    if not stills or len({item.path.parent for item in namesakes}) > 1:
+        return namesakes
+    return [
+        item if stills == [item] else item._replace(name=item.name.with_name(item.name.name + item.path.suffix))
+        for item in namesakes
+    ]
+
+
 def _expanded(pattern: Path, out: Path) -> list[tuple[Path, Path]]:
     """What a pattern matches, each with its path from the first wildcard on. Earlier outputs are no inputs."""
     if pattern.exists() or not (found := matches(pattern)):
         return [(pattern, Path())]
     fixed = Path(*takewhile(lambda part: not set(part) & set("*?["), pattern.parts))
-    ours = [path for path in found if path.suffix in (".h5", FRAMES_MARK) or path.stem.endswith(OVERLAY_MARK)]
-    skipped = {*ours, *(path for path in found if path.resolve() == out.resolve() or path.parent.suffix == FRAMES_MARK)}
-    return [(path, path.relative_to(fixed)) for path in found if path not in skipped] or [(pattern, Path())]
+    matched = [(path, path.relative_to(fixed)) for path in found if not _is_output(path, out)]
+    return matched or [(pattern, Path())]
+
+
+def _is_output(path: Path, out: Path) -> bool:
+    marked = path.suffix in (".h5", FRAMES_MARK) or path.stem.endswith(OVERLAY_MARK)
+    return marked or path.parent.suffix == FRAMES_MARK or path.resolve() == out.resolve()
 
 
 def _search(folder: Path, name: Path, seen: set[Path], as_frames: bool) -> Iterator[Input]:
@@ -60,15 +106,24 @@ def _search(folder: Path, name: Path, seen: set[Path], as_frames: bool) -> Itera
     except InputError as error:
         yield Input(folder, name, error)
         return
-    if footage := is_footage(folder, surely=as_frames):
+    frames = _frames_in(folder, as_frames)
+    if frames:
         yield Input(folder, name if name.parts else Path(folder.resolve().name))
     for path in entries:
         if path.is_dir():
             if path.resolve() not in seen and path.suffix != FRAMES_MARK:
                 yield from _search(path, name / path.name, seen, as_frames)
-        elif (
-            not footage
-            and path.suffix.lower() in STILL_SUFFIXES | VIDEO_SUFFIXES
-            and not path.stem.endswith(OVERLAY_MARK)
-        ):
+        elif path.suffix.lower() in INPUT_SUFFIXES and path not in frames and not path.stem.endswith(OVERLAY_MARK):
             yield Input(path, name / path.stem)
+
+
+def _frames_in(folder: Path, as_frames: bool) -> set[Path]:
+    """The pictures that are one video's frames, if the folder has such. Its other files are inputs of their own."""
+    try:
+        series = list(numbered_frames(folder).values())
+    except InputError:
+        # With --fps the folder stays one input, so that opening it says what is wrong with its numbers.
+        asked = as_frames and not files_in(folder, VIDEO_SUFFIXES)
+        return set(files_in(folder, STILL_SUFFIXES)) if asked else set()
+    outnumbered = 2 * len(series) <= len(files_in(folder, STILL_SUFFIXES | VIDEO_SUFFIXES))
+    return set(series) if not outnumbered and (as_frames or is_footage(series)) else set()

@@ -1,41 +1,53 @@
-"""Probed out what an input is."""
+"""Finding out what an input is."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
-import av
-import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from gazecast.errors import InputError
 from gazecast.files import StrPath
-from gazecast.media.audio.ambisonics import Candidate
+from gazecast.media.audio.ambisonics import sound_track, suggests_360
 from gazecast.media.audio.channels import AMBISONIC_FORMS
+from gazecast.media.audio.streams import SoundStream, numbered_stream, played_stream, sound_streams
+from gazecast.media.audio.track import SoundTrack
 from gazecast.media.clip import Clip
-from gazecast.media.containers.demuxing import MAX_SIDE, is_still, open_container, picture_stream, start_and_duration
-from gazecast.media.containers.mp4_boxes import Track, read_tracks
+from gazecast.media.containers.demuxing import check_size, is_still, open_container, picture_stream, start_and_duration
+from gazecast.media.containers.mp4_boxes import read_tracks
 from gazecast.media.containers.truncation import check_whole
 from gazecast.media.probed import Probed
-from gazecast.media.spherical import cubemap
-from gazecast.media.spherical.detection import guess_layout, stereo_packing
-from gazecast.media.spherical.layout import FRONT_HALF, LEVEL, WHOLE_SPHERE, Layout
+from gazecast.media.spherical.choice import choose_layout
+from gazecast.media.spherical.detection import SAMPLE_SHAPE, decoding_budget
+from gazecast.media.spherical.layout import Layout
 from gazecast.media.spherical.metadata import FISHEYE, MESH, plain_layout, tagged_layout
+from gazecast.media.spherical.photo_sphere import photo_sphere_layout
 from gazecast.media.video.decoding import first_frame, frame_period
-from gazecast.media.video.folders import SOUND_SUFFIXES, files_in, numbered_frames, read_still
-from gazecast.media.video.picture import Picture
+from gazecast.media.video.folders import (
+    RAW_SUFFIXES,
+    SOUND_SUFFIXES,
+    STILL_SUFFIXES,
+    files_in,
+    numbered_frames,
+)
+from gazecast.media.video.footage import named_as_stills
+from gazecast.media.video.sampling import SAMPLED_SHARES, sample_frames
+from gazecast.media.video.stills import Still, is_animated, read_still
 from gazecast.options import ReadOptions, completed
 
 _UNREADABLE = {
     MESH: "has a mesh projection, and must first be exported as equirectangular",
     FISHEYE: "is unstitched fisheye, and must first be stitched with the camera's software",
 }
+_FISHEYE_SUFFIXES = (".insv", ".insp")
 _USUAL_FPS = 30.0
-_PIXELS_PER_LOOK = 40 * 1280 * 720  # that may be decoded on the way from a key frame
-_LATER_LOOKS = (0.15, 0.5, 0.8)  # shares of the length; many videos open on black or on a title
+_PLAUSIBLE_FPS = (5, 125)
+_MOST_PIXEL_ASPECT = 8
+Boxes = dict[int, dict[bytes, bytes]]  # of an MP4 file's sample entries, by stream id
 
 
 def open_clip(path: StrPath | Clip, **options: Unpack[ReadOptions]) -> Clip:
@@ -72,137 +84,137 @@ def open_clip(path: StrPath | Clip, **options: Unpack[ReadOptions]) -> Clip:
 
 
 def _open(source: Path, options: ReadOptions) -> Clip:
-    audio, sound, fps = options["audio"], options["sound"], options["fps"]
-    view = options["projection"], options["stereo"]
-    if source.is_dir():
-        clip, heard = _open_folder(source, Path(sound) if sound else None, fps, audio, view)
+    clip = _open_folder(source, options) if source.is_dir() else _open_file(source, options)
+    if clip.picture and clip.layout.projection in _UNREADABLE:
+        cause = _UNREADABLE[clip.layout.projection]
+        raise InputError(f"{source} {cause} ({clip.picture.reason}). If that is wrong, pass --projection.")
+    return replace(clip, options=options, sound=_choose_sound(clip, options))
+
+
+def _choose_sound(clip: Clip, options: ReadOptions) -> Probed[SoundTrack] | None:
+    if options["audio"] == "mute":
+        return None
+    spherical = not clip.picture or clip.layout.projection != "flat"
+    streams, number = clip.sound_streams, options["audio_track"]
+    if number is None:
+        stream = played_stream(streams, spherical=spherical)
     else:
-        clip, heard = _open_file(source, Path(sound) if sound else None, audio, view)
-    clip = replace(clip, options=options)
-    if clip.picture and (name := clip.layout.projection) in _UNREADABLE:
-        raise InputError(f"{source} {_UNREADABLE[name]} ({clip.picture.reason}). If that is wrong, pass --projection.")
-    if heard is None or audio == "mute":
-        return clip
-    return replace(
-        clip,
-        sound=heard.resolve(
-            audio, spherical=not clip.picture or clip.layout.projection != "flat", start_s=clip.start_s
-        ),
-    )
+        stream = numbered_stream(streams[0].path if streams else clip.path, streams, number)
+    return sound_track(stream, options["audio"], spherical=spherical, start_s=clip.start_s) if stream else None
 
 
-def _open_file(path: Path, sound: Path | None, audio: str, view: tuple[str, str]) -> tuple[Clip, Candidate | None]:
-    with open_container(path) as container:
-        tracks = _tracks(path, container)
-        heard = _open_sound(sound)[0] if sound else Candidate.choose(path, container, tracks)
+def _open_file(path: Path, options: ReadOptions) -> Clip:
+    suffix = path.suffix.lower()
+    if suffix in _FISHEYE_SUFFIXES and options["projection"] == "auto":
+        raise InputError(f"{path} {_UNREADABLE[FISHEYE]}.")
+    if suffix in RAW_SUFFIXES and path.is_file():
+        raise InputError(f"{path} is a camera's raw file, which has no colours yet. Export it as JPEG or TIFF.")
+    if suffix in STILL_SUFFIXES and path.is_file() and not is_animated(path):
+        return _open_still(path, options)
+    with open_container(path, headers_only=True) as container:
+        if is_still(container):
+            return _open_still(path, options)
+        boxes = _checked_boxes(path, container)
+        sounds = _open_sound(options["sound"])[0] if options["sound"] else sound_streams(path, container, boxes)
         start_s, duration_s = start_and_duration(container)
         stream = picture_stream(container)
         if stream is None:
-            if heard is None:
+            if not any(sound.count for sound in sounds):
                 raise InputError(f"{path} holds neither picture nor sound.")
-            return Clip(path, "sound", None, None, None, start_s, duration_s), heard
-        if stream.cctx is None:
-            raise InputError(f"{path} uses a video codec that cannot be decoded. Convert it to H.264 or HEVC.")
-        if path.suffix.lower() in (".insv", ".insp") and view[0] == "auto":
-            raise InputError(f"{path} {_UNREADABLE[FISHEYE]}.")
-        if max(stream.cctx.width, stream.cctx.height) > MAX_SIDE:
-            raise InputError(
-                f"{path} is {stream.cctx.width}×{stream.cctx.height}; the limit is {MAX_SIDE} pixels a side."
-            )
-        still = is_still(container)
-        first = read_still(path) if still else first_frame(path, container, stream)
-        plain = plain_layout(first, min(max(float(stream.sample_aspect_ratio or 1), 1 / 8), 8))
-        xml = "".join(text for key, text in stream.metadata.items() if key.lower() == "spherical-video")
-        extras = tracks[stream.id].extras if stream.id in tracks else {}
-        tagged = tagged_layout(plain, first, extras, xml)
-        frames = chain([first], () if still else _later_frames(container, stream, start_s, duration_s))
-        picture = _layout(plain, tagged, frames, view, heard, audio)
-        if still:
-            return Clip(path, "still", picture, None, None, 0.0, 0.0), heard
-        rate = Probed(1 / frame_period(stream), "stated by the file")
-        return Clip(path, "video", picture, None, rate, start_s, duration_s), heard
+            return Clip(path, "sound", start_s=start_s, duration_s=duration_s, sound_streams=sounds)
+        picture = _video_layout(path, container, stream, boxes.get(stream.id, {}), sounds, options)
+        fps = Probed(1 / frame_period(stream), "stated by the file")
+        return Clip(path, "video", picture, fps=fps, start_s=start_s, duration_s=duration_s, sound_streams=sounds)
 
 
-def _open_folder(
-    folder: Path, sound: Path | None, fps: float | None, audio: str, view: tuple[str, str]
-) -> tuple[Clip, Candidate | None]:
-    numbered = numbered_frames(folder)
-    beside = [sound] if sound else files_in(folder, SOUND_SUFFIXES)
-    if len(beside) > 1:
-        raise InputError(f"{folder} holds {len(beside)} sound files. Name one with --sound.")
-    heard, sound_s = _open_sound(beside[0]) if beside else (None, 0.0)
-    first_number, paths = min(numbered), list(numbered.values())
-    span = max(numbered) - first_number + 1
-    if fps:
-        rate = Probed(float(fps), "as asked")
-    elif sound_s and 5 <= span / sound_s <= 125:
-        rate = Probed(span / sound_s, "so the frames last as long as the sound", guessed=True)
-    else:
-        rate = Probed(_USUAL_FPS, "frames state no rate", guessed=True)
-    first = read_still(paths[0])
-    frames = chain([first], (read_still(paths[int(share * len(paths))]) for share in _LATER_LOOKS))
-    picture = _layout(plain_layout(first), None, frames, view, heard, audio)
-    files = tuple(((number - first_number) / rate.value, path) for number, path in numbered.items())
-    return Clip(folder, "frames", picture, None, rate, 0.0, span / rate.value, files), heard
-
-
-def _open_sound(path: Path) -> tuple[Candidate, float]:
-    with open_container(path) as container:
-        if heard := Candidate.choose(path, container, _tracks(path, container)):
-            return heard, start_and_duration(container)[1]
-    raise InputError(f"{path} holds no sound.")
-
-
-def _tracks(path: Path, container: InputContainer) -> dict[int, Track]:
-    check_whole(path, container.format.name)
-    return read_tracks(path) if container.format.name.startswith("mov") else {}
-
-
-def _later_frames(
-    container: InputContainer, stream: VideoStream, start_s: float, duration_s: float
-) -> Iterator[av.VideoFrame]:
-    for share in _LATER_LOOKS:
-        try:
-            container.seek(int((time := start_s + share * duration_s) * av.time_base))
-            for number, frame in enumerate(container.decode(stream)):
-                if (frame.time or 0) >= time or (number + 2) * frame.width * frame.height > _PIXELS_PER_LOOK:
-                    yield frame
-                    break
-        except av.FFmpegError:
-            return
-
-
-def _layout(
-    plain: Layout,
-    tagged: Layout | None,
-    frames: Iterable[av.VideoFrame],
-    view: tuple[str, str],
-    heard: Candidate | None,
-    audio: str,
+def _video_layout(
+    path: Path,
+    container: InputContainer,
+    stream: VideoStream,
+    boxes: dict[bytes, bytes],
+    sounds: tuple[SoundStream, ...],
+    options: ReadOptions,
 ) -> Probed[Layout]:
-    projection, stereo = view
-    pictures = (Picture(frame, plain) for frame in frames)
-    if projection != "auto":
-        name = "equirectangular" if projection in ("360", "180") else projection
-        layout = (
-            tagged
-            if tagged and tagged.projection == name
-            else replace(tagged or plain, bounds=WHOLE_SPHERE, pose=LEVEL)
+    if stream.cctx is None:
+        raise InputError(f"{path} uses a video codec that cannot be decoded. Convert it to H.264 or HEVC.")
+    first = first_frame(path, container, stream)
+    check_size(path, first.width, first.height)
+    pixel_aspect = float(stream.sample_aspect_ratio or stream.cctx.sample_aspect_ratio or 1)
+    plain = plain_layout(first, _limited(pixel_aspect))
+    xml = "".join(text for key, text in stream.metadata.items() if key.lower() == "spherical-video")
+    tagged = tagged_layout(plain, first, boxes, xml)
+    frames = chain([first], sample_frames(container, stream, decoding_budget(plain)))
+    return choose_layout(plain, tagged, frames, options, _is_ambisonic(sounds, options))
+
+
+def _open_still(path: Path, options: ReadOptions) -> Clip:
+    sounds = _open_sound(options["sound"])[0] if options["sound"] else ()
+    still = read_still(path, preview=SAMPLE_SHAPE)
+    plain = _still_layout(still)
+    tagged = photo_sphere_layout(plain, still.xmp)
+    picture = choose_layout(plain, tagged, [still.frame], options, _is_ambisonic(sounds, options))
+    return Clip(path, "still", picture, sound_streams=sounds, pages=still.pages)
+
+
+def _still_layout(still: Still) -> Layout:
+    if still.shape is None:
+        return plain_layout(still.frame, _limited(still.pixel_aspect))
+    height, width = still.shape
+    return Layout((height, max(1, round(width * _limited(still.pixel_aspect)))))
+
+
+def _open_folder(folder: Path, options: ReadOptions) -> Clip:
+    numbered = numbered_frames(folder)
+    paths = list(numbered.values())
+    if options["fps"] is None and named_as_stills(paths):
+        raise InputError(
+            f"{folder} holds slides or photos ({paths[0].name}), not a video's frames. "
+            "Pass one of them, or give --fps to play them as frames."
         )
-        if not tagged and name != "flat":
-            layout = replace(
-                layout, stereo=stereo_packing(np.ascontiguousarray(next(pictures).shown((96, 96), "gray")))
-            )
-        bounds = {"180": FRONT_HALF, "360": WHOLE_SPHERE}.get(projection, layout.bounds)
-        found = Probed(replace(layout, projection=name, bounds=bounds), "as asked")
-    elif tagged and tagged.projection == MESH:  # which is how YouTube tags its cubemaps
-        found = guess_layout(plain, pictures, sounds_spherical=False)
-        found = found if found.value.projection in cubemap.FACES else Probed(tagged, "spherical metadata")
-    elif tagged and tagged.projection != "flat":
-        found = Probed(tagged, "spherical metadata")
-    else:
-        hint = audio in AMBISONIC_FORMS or (heard is not None and heard.sounds_spherical)
-        found = guess_layout(plain, pictures, sounds_spherical=hint)
-        if tagged:
-            found = replace(found, value=replace(found.value, stereo=tagged.stereo))
-    return found if stereo == "auto" else replace(found, value=replace(found.value, stereo=stereo))
+    sound_files = [options["sound"]] if options["sound"] else files_in(folder, SOUND_SUFFIXES)
+    if len(sound_files) > 1:
+        raise InputError(f"{folder} holds {len(sound_files)} sound files. Name one with --sound.")
+    sounds, sound_s = _open_sound(sound_files[0]) if sound_files else ((), 0.0)
+    first_number = min(numbered)
+    count = max(numbered) - first_number + 1  # with those that are missing
+    fps = _folder_rate(options["fps"], count, sound_s)
+    first = read_still(paths[0], preview=SAMPLE_SHAPE)
+    plain = _still_layout(first)
+    places = dict.fromkeys(int(share * len(paths)) for share in SAMPLED_SHARES)
+    later = (read_still(paths[place], preview=SAMPLE_SHAPE).frame for place in places if place)
+    picture = choose_layout(plain, None, chain([first.frame], later), options, _is_ambisonic(sounds, options))
+    files = tuple(((number - first_number) / fps.value, path) for number, path in numbered.items())
+    return Clip(folder, "frames", picture, fps=fps, duration_s=count / fps.value, files=files, sound_streams=sounds)
+
+
+def _folder_rate(asked: float | None, frame_count: int, sound_s: float) -> Probed[float]:
+    if asked:
+        return Probed(float(asked), "as asked")
+    if sound_s and _PLAUSIBLE_FPS[0] <= frame_count / sound_s <= _PLAUSIBLE_FPS[1]:
+        return Probed(frame_count / sound_s, "so the frames last as long as the sound", guessed=True)
+    return Probed(_USUAL_FPS, "frames state no rate", guessed=True)
+
+
+def _open_sound(name: StrPath) -> tuple[tuple[SoundStream, ...], float]:
+    """The streams and the length of a separate sound file."""
+    path = Path(name)
+    with open_container(path, headers_only=True) as container:
+        streams = sound_streams(path, container, _checked_boxes(path, container))
+        if not any(stream.count for stream in streams):
+            raise InputError(f"{path} holds no sound.")
+        return streams, start_and_duration(container)[1]
+
+
+def _is_ambisonic(streams: tuple[SoundStream, ...], options: ReadOptions) -> Callable[[], bool]:
+    """The answer may take decoding, so it is put off until someone needs it."""
+    return cache(lambda: options["audio"] in AMBISONIC_FORMS or any(map(suggests_360, streams)))
+
+
+def _checked_boxes(path: Path, container: InputContainer) -> Boxes:
+    check_whole(path, container.format.name)
+    tracks = read_tracks(path) if container.format.name.startswith("mov") else {}
+    return {number: track.extras for number, track in tracks.items()}
+
+
+def _limited(pixel_aspect: float) -> float:
+    return min(max(pixel_aspect, 1 / _MOST_PIXEL_ASPECT), _MOST_PIXEL_ASPECT)

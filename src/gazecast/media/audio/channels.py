@@ -4,12 +4,13 @@ FFmpeg is never asked to change a channel layout: it would mix ambisonic channel
 """
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isqrt, sqrt
 
 import numpy as np
 
 from gazecast.geometry import Array
+from gazecast.media.audio.downmix import stereo_matrix
 from gazecast.media.containers.mp4_boxes import box
 
 _TBE_GAIN = 0.488603
@@ -26,9 +27,12 @@ _HORIZONTAL_FUMA = (3, 5, 7)  # channel counts of .amb files that leave out Z
 
 @dataclass(frozen=True)
 class Channels:
+    """What a track's channels mean."""
+
     form: str  # a key of AMBISONIC_FORMS, or "speakers"
     count: int
     places: tuple[int, ...] = ()  # the file's channel for each channel of the form, if they are out of order
+    sides: tuple[int, ...] = field(default=(), compare=False)  # of each loudspeaker: LEFT, CENTRE or RIGHT
 
     @property
     def is_ambisonic(self) -> bool:
@@ -42,24 +46,29 @@ class Channels:
     @property
     def head_locked(self) -> tuple[int, ...]:
         """The stereo pair that does not turn with the head, if there is one."""
-        field = self.count - 2
-        paired = field == 8 if self.form == "tbe" else self.form in ("ambix", "n3d") and field >= 4 and is_square(field)
-        return (self._place(field), self._place(field + 1)) if paired else ()
+        others = self.count - 2
+        if self.form == "tbe":
+            has_pair = others == 8
+        else:
+            has_pair = self.form in ("ambix", "n3d") and others >= 4 and is_square(others)
+        return (self._place(others), self._place(others + 1)) if has_pair else ()
 
     def matrix(self) -> Array:
         """(4, count) to W, Y, Z, X; for loudspeakers (1, count) to mono."""
         if not self.is_ambisonic:
             return np.full((1, self.count), 1 / self.count, np.float32)
         matrix = np.zeros((4, self.count), np.float32)
-        for row, (channel, gain) in enumerate(zip(*AMBISONIC_FORMS[self.form], strict=True)):
-            if not (self.form == "fuma" and row == 2 and self.count in _HORIZONTAL_FUMA):
+        lacks_z = self.form == "fuma" and self.count in _HORIZONTAL_FUMA
+        channels, gains = AMBISONIC_FORMS[self.form]
+        for row, (name, channel, gain) in enumerate(zip("WYZX", channels, gains, strict=True)):
+            if not (name == "Z" and lacks_z):
                 matrix[row, self._place(channel)] = gain
         return matrix
 
     def playback_matrix(self) -> Array:
         """To first-order AmbiX with any head-locked pair in W; for loudspeakers, to at most two channels."""
-        if self.count == 2:
-            return np.eye(2, dtype=np.float32)
+        if not self.is_ambisonic and self.count > 1:
+            return stereo_matrix(self.count, self.sides)
         matrix = self.matrix()
         matrix[0, list(self.head_locked)] = 0.5
         return matrix

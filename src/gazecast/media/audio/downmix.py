@@ -1,4 +1,4 @@
-"""Mixing loudspeaker channels down to mid (the mono mix) and side (left minus right)."""
+"""Mixing loudspeaker channels down: to stereo, or to mid (the mono mix) and side (left minus right)."""
 
 from collections.abc import Sequence
 
@@ -23,6 +23,17 @@ def sides_of(channel_names: Sequence[str]) -> tuple[int, ...]:
     return (LEFT, RIGHT, *[CENTRE] * (len(sides) - 2))
 
 
+def stereo_matrix(count: int, sides: Sequence[int] = ()) -> Array:
+    """(2, count) to left and right. A centre channel goes to both at −3 dB, and unrelated channels keep their level."""
+    places = _known_or_usual(count, sides)
+    gains = np.stack([places == LEFT, places == RIGHT]) + np.sqrt(0.5) * (places == CENTRE)
+    return (gains / np.linalg.norm(gains, axis=1, keepdims=True)).astype(np.float32)
+
+
+def _known_or_usual(count: int, sides: Sequence[int]) -> Array:
+    return np.array(sides if len(sides) == count else sides_of([""] * count), np.float32)
+
+
 class Downmixer:
     """Turns one track's blocks, in order, into mid and side. A right side in opposite phase is inverted first.
 
@@ -33,13 +44,13 @@ class Downmixer:
     """
 
     def __init__(self, sides: Sequence[int] = ()) -> None:
-        self._sides = np.array(sides, np.float32)
+        self._sides = sides
         self._polarity = 1
 
     def mid_and_side(self, samples: Array) -> Array:
         """From (channels, count) to (2, count). For stereo, left is mid + side and right is mid − side."""
         count = len(samples)
-        sides = self._sides if len(self._sides) == count else np.array(sides_of([""] * count), np.float32)
+        sides = _known_or_usual(count, self._sides)
         self._follow_polarity(samples[sides == LEFT].sum(axis=0), samples[sides == RIGHT].sum(axis=0))
         gains = np.where(sides == RIGHT, self._polarity, 1).astype(np.float32) / count
         return np.stack([gains, gains * sides]) @ samples

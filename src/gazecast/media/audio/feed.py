@@ -4,17 +4,19 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
-
 from gazecast.geometry import Array
-from gazecast.media.audio.track import RATE_HZ, Sound
+from gazecast.media.audio.track import RATE_HZ, Sound, excerpt
+
+_STALE_S = 2  # older sound, before a late picture, no longer matters
 
 
 class SoundFeed:
     """Hands a track's blocks to a listener as the picture's clock reaches them."""
 
     def __init__(self, next_block: Callable[[], Sound | None], listener: Callable[[Sound], None]) -> None:
-        self._next_block, self._listener, self._end = next_block, listener, -float("inf")
+        self._next_block = next_block
+        self._listener = listener
+        self._end = -float("inf")
 
     def advance(self, time: float) -> bool:
         """Supply the sound up to `time`; False if there is not that much."""
@@ -22,7 +24,7 @@ class SoundFeed:
             if (block := self._next_block()) is None:
                 return False
             self._end = block.time + block.samples.shape[1] / RATE_HZ
-            if self._end > time - 2:  # older sound, before a late picture, no longer matters
+            if self._end > time - _STALE_S:
                 self._listener(block)
         return True
 
@@ -33,7 +35,8 @@ class RecentSound:
     def __init__(self, blocks: Iterator[Sound], seconds: float) -> None:
         self._kept: deque[Sound] = deque()
         blocks = (Sound(time, samples if len(samples) == 4 else samples[:1]) for time, samples in blocks)
-        self._feed, self._count = SoundFeed(partial(next, blocks, None), self._kept.append), round(seconds * RATE_HZ)
+        self._feed = SoundFeed(partial(next, blocks, None), self._kept.append)
+        self._count = round(seconds * RATE_HZ)
 
     def until(self, time: float) -> Array:
         """(channels, samples), with silence wherever the track has nothing."""
@@ -41,9 +44,5 @@ class RecentSound:
         first = round(time * RATE_HZ) - self._count
         while self._kept and self._kept[0].time * RATE_HZ + self._kept[0].samples.shape[1] < first:
             self._kept.popleft()
-        recent = np.zeros((len(self._kept[0].samples) if self._kept else 1, self._count), np.float32)
-        for start, samples in self._kept:
-            place = round(start * RATE_HZ) - first
-            part = samples[:, max(0, -place) : max(0, self._count - place)]
-            recent[:, max(0, place) :][:, : part.shape[1]] = part
-        return recent
+        channels = len(self._kept[0].samples) if self._kept else 1
+        return excerpt(self._kept, first, (channels, self._count), RATE_HZ)

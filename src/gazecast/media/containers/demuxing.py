@@ -23,15 +23,27 @@ _OPTIONS = LIMITS | {
     "protocol_whitelist": "file",
     "pattern_type": "none",  # a percent sign in a picture's name is no frame number
 }
+_MP4_SUFFIXES = (".mp4", ".m4v", ".mov")
+_STILL_BRANDS = ("heic", "heix", "mif1", "avif")
+_LONGEST_BROADCAST_GAP_S = 10  # a longer one is where two recordings were joined
 _REORDER_S = 1.0  # MP4 seeks by the time of decoding, so a key frame may be shown this much later
 
 
 @contextmanager
-def open_container(path: Path, device: str = "cpu", *, sound_only: bool = False) -> Iterator[InputContainer]:
-    """The file, with every FFmpeg error inside the block raised as an InputError."""
-    options = _OPTIONS | (
-        {"skip_frame": "all"} if sound_only else {}
-    )  # or a picture is decoded just to learn its format
+def open_container(
+    path: Path, device: str = "cpu", *, sound_only: bool = False, headers_only: bool = False
+) -> Iterator[InputContainer]:
+    """The file, with every FFmpeg error inside the block raised as an InputError.
+
+    FFmpeg decodes a frame on opening, to learn its format and, outside MP4, when the picture starts. `sound_only`
+    spares that, so the container's start is not to be trusted. `headers_only` spares it for MP4 alone: the picture's
+    pixel format and aspect are then unknown until a frame is decoded.
+    """
+    options = dict(_OPTIONS)
+    if sound_only or (headers_only and path.suffix.lower() in _MP4_SUFFIXES):
+        options["skip_frame"] = "all"
+    if sound_only:
+        options["max_pixels"] = "1"  # for the decoders that cannot skip, such as VP9's
     try:
         if not path.is_file():
             raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
@@ -49,19 +61,26 @@ def open_container(path: Path, device: str = "cpu", *, sound_only: bool = False)
             raise damaged(path, error.strerror or "it cannot be decoded") from error
 
 
+def check_size(path: Path, width: int, height: int) -> None:
+    """Refuse a picture that is past the limits."""
+    if max(width, height) > MAX_SIDE:
+        raise InputError(f"{path} is {width}×{height}; the limit is {MAX_SIDE} pixels a side.")
+    if width * height > MAX_PIXELS:
+        raise InputError(f"{path} is {width}×{height}; the limit is {MAX_PIXELS} pixels.")
+
+
 def damaged(path: Path, sign: str) -> InputError:
+    """The error for a broken file, with what shows that it is."""
     return InputError(f"{path} is cut off or damaged ({sign}). Copy or export it again.")
 
 
 def picture_stream(container: InputContainer) -> VideoStream | None:
     """The largest picture stream that is not cover art, which is flagged as such or is a JPEG or PNG beside video."""
 
-    def rank(stream: VideoStream) -> tuple[bool, int]:
-        return (
-            (stream.cctx.name not in ("mjpeg", "png"), stream.cctx.width * stream.cctx.height)
-            if stream.cctx
-            else (False, 0)
-        )
+    def rank(stream: VideoStream) -> tuple[bool, int, int]:
+        if stream.cctx is None:
+            return False, 0, 0
+        return stream.cctx.name not in ("mjpeg", "png"), stream.cctx.width * stream.cctx.height, stream.frames
 
     streams = (stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic)
     return max(streams, key=rank, default=None)
@@ -93,8 +112,12 @@ def is_indexed(container: InputContainer) -> bool:
 
 
 def timestamp_corrector(container: InputContainer) -> TimestampCorrector:
-    return TimestampCorrector(longest_gap_s=10 if container.format.name in ("mpegts", "mpeg") else inf)
+    """A new one, for one of the container's streams."""
+    is_broadcast = container.format.name in ("mpegts", "mpeg")
+    return TimestampCorrector(_LONGEST_BROADCAST_GAP_S if is_broadcast else inf)
 
 
 def is_still(container: InputContainer) -> bool:
-    return container.format.name == "image2" or container.format.name.endswith("_pipe")
+    """Whether FFmpeg has opened a picture file."""
+    name = container.format.name
+    return name == "image2" or name.endswith("_pipe") or container.metadata.get("major_brand") in _STILL_BRANDS

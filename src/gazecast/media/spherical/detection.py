@@ -1,144 +1,247 @@
-"""Telling a 360 picture from a flat one when the file does not say."""
+"""Telling a 360 picture from a flat one when the file does not say.
 
-from collections.abc import Iterable
+Reading flat video as 360 is far the worse mistake. So a frame must show both a seam and a pole, and most of the frames
+sampled across a clip must agree. `benchmarks/projection.py` measures the thresholds on real and made pictures.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from enum import Enum, auto
+from itertools import islice
 
 import cv2
 import numpy as np
 
-from gazecast.geometry import Array, Image, Plane, grid
+from gazecast.geometry import Array, Image, grid
 from gazecast.media.probed import Probed
-from gazecast.media.spherical import cubemap
-from gazecast.media.spherical.layout import EYES, FRONT_HALF, Layout
+from gazecast.media.spherical import cubemap, seams
+from gazecast.media.spherical.layout import FRONT_HALF, Layout
 from gazecast.media.spherical.metadata import FISHEYE
 from gazecast.media.video.picture import Picture
 
-_SHAPE = (256, 512)
-_EYE_ASPECTS = (0.95, 4.2)  # stereo frames squeeze or stretch an eye this far
+SAMPLE_SHAPE = (2 * seams.SHAPE[0], 2 * seams.SHAPE[1])  # so that either eye of a stereo frame has enough detail
+_FRAME_ASPECTS = (0.95, 4.2)  # stereo frames squeeze or stretch an eye this far
 _USUAL_ASPECTS = (1.7, 2.05)  # 2:1, and 16:9 as some services store it
-_FAR_COLUMNS = np.array([30, 45, 60, 80, 100, 128])
-# On the panoramas and 360 clips at hand the seam beats far columns by 0.32 or more, and on 600 photos by under 0.2.
-_SEAM_LEAD = 0.25
-_LEAST_DETAIL = 0.3  # neighbouring columns agree less than this only where there is noise or nothing
-_CUBE_AGREEMENT = 0.35
-_BLACK = 24
+_ASPECT_TOLERANCE = 0.04
+_720P = 1280 * 720
+
+# A seam. With two clear poles a weaker one will do.
+_LEAST_LEAD, _LEAST_LEAD_WITH_POLES, _STRONG_LEAD = 0.11, 0.05, 0.25
+_LEAST_MATCH, _LEAST_SHARE_OF_DETAIL = 0.15, 0.45
+_LEAST_DETAIL = 0.3  # neighbouring columns match less than this only where there is noise or nothing
+_MOST_SYMMETRY, _MOST_JUMP, _MOST_BORDER = 0.62, 3.0, 2.5
+_MOST_REPETITION, _MOST_REPETITION_WITH_POLES = 0.8, 0.9
+_MOST_CUT, _MOST_BLOCKY_JUMP = 0.45, 6.0
+# Poles: the most detail and roundness for each grade.
+_FAINT_POLE, _CLEAR_POLE, _UNMISTAKABLE_POLE = seams.Pole(0.7, 0.78), seams.Pole(0.5, 0.62), seams.Pole(0.16, 0.35)
+_BLANK_POLE_DETAIL = 0.015
+# Other layouts.
+_LEAST_CUBE_MATCH, _LEAST_CUBE_LEAD = 0.35, 0.25
+_LEAST_EYE_MATCH, _LEAST_EYE_LEAD, _LEAST_PARALLAX_PX = 0.75, 0.4, 0.5
+_BLACK, _BLANK_DEVIATION = 24, 2  # grey levels
+_WIDEST_BAR = 0.4
+# Votes. A frame with plain edges, or a first frame that may be a title, counts half against 360.
+_WEAK_VOTE, _SETTLED_360, _SETTLED_FLAT, _SETTLED_FLAT_AT_TWO_TO_ONE = 0.5, 2, 1.5, 2.5
+_FRAMES_FOR_STEREO = 3
 
 
-def guess_layout(plain: Layout, pictures: Iterable[Picture], *, sounds_spherical: bool) -> Probed[Layout]:
-    """Decide from the first of the pictures that has detail at its edges; failing that, from shape, poles and sound."""
-    aspect = plain.shape[1] / plain.shape[0]
-    if not _EYE_ASPECTS[0] <= aspect <= _EYE_ASPECTS[1]:
+class _Flat(Enum):
+    """Why a frame is not read as 360."""
+
+    BLANK = auto()
+    NO_EVIDENCE = auto()  # its edges match, but so do those of slides
+    BROKEN_SEAM = auto()
+    BROKEN_SEAM_WITH_POLES = auto()
+
+
+def decoding_budget(plain: Layout) -> int:
+    """How many pixels may be decoded after key frames to reach samples: more where 360 is likely."""
+    return _720P * (40 if _is_two_to_one(_aspect(plain)) else 6)
+
+
+def guess_layout(
+    plain: Layout, pictures: Iterable[Picture], is_ambisonic: Callable[[], bool] = lambda: False
+) -> Probed[Layout]:
+    """The layout that most of the pictures show: the first frame, then others, which are read only until it is settled.
+
+    Ambisonic sound decides for a frame of the usual shape whose edges tell nothing.
+    """
+    aspect = _aspect(plain)
+    if not _FRAME_ASPECTS[0] <= aspect <= _FRAME_ASPECTS[1]:
         return Probed(plain, "no spherical metadata, and no 360 layout has this shape")
-    whole = replace(plain, projection="equirectangular")
-    usual, exact = _USUAL_ASPECTS[0] <= aspect <= _USUAL_ASPECTS[1], abs(aspect - 2) < 0.02
-    poles = False
-    for picture in pictures:
-        frame = np.ascontiguousarray(picture.shown((2 * _SHAPE[0], 2 * _SHAPE[1]), "gray"))
-        if (framed := _on_black(plain, frame)) is not None:
-            return framed
-        layout = replace(whole, stereo=stereo_packing(frame))
-        eye = cv2.resize(layout.eye(frame), _SHAPE[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
-        joins, poles = _edges_join(eye), poles or _poles_converge(eye)
-        if joins and (usual or layout.stereo != "mono" or poles):
-            return Probed(layout, "no spherical metadata, but the left and right edges join", guessed=True)
-        if layout.stereo == "left-right" and exact and poles:
-            reason = "no spherical metadata, but two square views whose poles converge"
-            return Probed(replace(layout, bounds=FRONT_HALF), reason, guessed=True)
-        matches = {name: _cube_edges_join(frame, name) for name in cubemap.FACES}
-        if matches[best := max(matches, key=matches.__getitem__)] > _CUBE_AGREEMENT:
-            reason = "no usable metadata, but the faces of a cube join"
-            return Probed(replace(plain, projection=best), reason, guessed=True)
-        if joins is not None and not (exact and sounds_spherical and poles):
-            return Probed(plain, "no spherical metadata, and the left and right edges do not join", guessed=exact)
-    if usual and sounds_spherical:
+    two_to_one = _is_two_to_one(aspect)
+    spherical: Counter[Probed[Layout]] = Counter()
+    flat: Counter[_Flat] = Counter()
+    lead = 0.0
+    for number, picture in enumerate(pictures):
+        verdict = _read_frame(plain, _grey(picture))
+        if isinstance(verdict, _Flat):
+            flat[verdict] += 1
+            if verdict != _Flat.BLANK:
+                lead -= _WEAK_VOTE if number == 0 or verdict == _Flat.NO_EVIDENCE else 1
+        else:
+            spherical[verdict] += 1
+            lead += 1
+        if lead >= _SETTLED_360 or -lead >= (_SETTLED_FLAT_AT_TWO_TO_ONE if two_to_one else _SETTLED_FLAT):
+            break
+    if lead > 0:
+        return spherical.most_common(1)[0][0]
+    broken = flat[_Flat.BROKEN_SEAM] + (0 if two_to_one else flat[_Flat.BROKEN_SEAM_WITH_POLES])
+    if _is_usual(aspect) and 2 * broken < flat.total() + spherical.total() and is_ambisonic():
+        whole = replace(plain, projection="equirectangular")
         return Probed(whole, "no spherical metadata, but shape and sound are those of 360 video", guessed=True)
-    if exact and poles:
-        return Probed(whole, "no spherical metadata, but a 2:1 shape and poles that converge", guessed=True)
-    return Probed(plain, "no spherical metadata, and no sign of a seam or of poles", guessed=exact)
+    sign = "the left and right edges do not join" if broken else "no sign of a seam and of poles"
+    return Probed(plain, f"no spherical metadata, and {sign}", guessed=two_to_one)
 
 
-def _on_black(plain: Layout, frame: Image) -> Probed[Layout] | None:
-    """Fisheye lenses, or a panorama between bars."""
-    aspect, small = plain.shape[1] / plain.shape[0], frame.astype(np.float32)
-    if abs(aspect - 2) < 0.05 and _has_two_circles(frame):
+def guess_stereo(pictures: Iterable[Picture]) -> str:
+    """The packing of a clip that is known to be 360. A title may come first, and shows none."""
+    for picture in islice(pictures, _FRAMES_FOR_STEREO):
+        frame = _grey(picture)
+        packing = _stereo_packing(frame)
+        if packing != "mono" or seams.measure_seam(_measurable(frame)).lead > _LEAST_LEAD:
+            return packing
+    return "mono"
+
+
+def _read_frame(plain: Layout, frame: Image) -> Probed[Layout] | _Flat:
+    aspect = _aspect(plain)
+    if cv2.meanStdDev(frame)[1].item() < _BLANK_DEVIATION:
+        return _Flat.BLANK
+    if _is_two_to_one(aspect) and _has_two_circles(frame):
         return Probed(replace(plain, projection=FISHEYE), "two circles on black", guessed=True)
-    (top, bottom), (left, right) = (_lit(frame.max(axis=axis)) for axis in (1, 0))
-    width, height = (right - left) / frame.shape[1], (bottom - top) / len(frame)
-    if min(width, height) < 0.98 and abs(aspect * width / height - 2) < 0.04:
-        inner = cv2.resize(
-            small[top + 1 : bottom - 1, left + 1 : right - 1], _SHAPE[::-1], interpolation=cv2.INTER_AREA
-        )
-        if _edges_join(inner):
-            bars = np.array([left, top, frame.shape[1] - right, len(frame) - bottom]) / (
-                [right - left, bottom - top] * 2
-            )
-            layout = replace(plain, projection="equirectangular", bounds=tuple((-bars).tolist()))
-            return Probed(layout, "no spherical metadata, but the edges within the bars join", guessed=True)
-    return None
+    if barred := _within_bars(plain, frame):
+        return Probed(barred, "no spherical metadata, but the edges within the bars join", guessed=True)
+    layout = replace(plain, projection="equirectangular", stereo=_stereo_packing(frame))
+    eye = _measurable(layout.eye(frame))
+    seam = seams.measure_seam(eye)
+    eye_height, eye_width = replace(layout, projection="flat").picture_shape
+    if _is_sphere(eye, seam, eye_width / eye_height):
+        return Probed(layout, "no spherical metadata, but the left and right edges join", guessed=True)
+    if layout.stereo == "left-right" and _is_two_to_one(aspect) and _is_half_sphere(frame):
+        reason = "no spherical metadata, but two square views whose poles converge"
+        return Probed(replace(layout, bounds=FRONT_HALF), reason, guessed=True)
+    if packing := _cube_packing(frame):
+        reason = "no usable metadata, but the faces of a cube join"
+        return Probed(replace(plain, projection=packing), reason, guessed=True)
+    mismatched = seam.detail > _LEAST_DETAIL and seam.match < _LEAST_SHARE_OF_DETAIL * seam.detail
+    if not mismatched and seam.jump < _MOST_JUMP:
+        return _Flat.NO_EVIDENCE
+    with_poles = _is_two_to_one(aspect) and _both_converge(seams.measure_poles(eye), _CLEAR_POLE)
+    return _Flat.BROKEN_SEAM_WITH_POLES if with_poles else _Flat.BROKEN_SEAM
 
 
-def _lit(brightest: Array) -> tuple[int, int]:
-    """The stretch between black bars, which are of equal width."""
-    bar = min(int(np.argmax(side > _BLACK)) for side in (brightest, brightest[::-1]))
-    return (bar, len(brightest) - bar) if bar < 0.4 * len(brightest) else (0, len(brightest))
+def _is_sphere(eye: Array, seam: seams.Seam, aspect: float = 2) -> bool:
+    """The better the poles, the less is asked of the seam. `aspect` is the eye's shape as it is stored."""
+    continues = seam.match > max(_LEAST_MATCH, _LEAST_SHARE_OF_DETAIL * seam.detail)
+    drawn = seam.symmetry > _MOST_SYMMETRY or seam.border > _MOST_BORDER
+    if not continues or drawn or seam.lead < _LEAST_LEAD_WITH_POLES:
+        return False
+    poles = seams.measure_poles(eye)
+    if _both_converge(poles, _UNMISTAKABLE_POLE) and aspect >= _USUAL_ASPECTS[0]:
+        return seam.jump < _MOST_BLOCKY_JUMP or seam.lead > _STRONG_LEAD
+    # A strong seam may lie between two exposures, and may have a door frame or a stitching fault elsewhere.
+    if seam.lead < _STRONG_LEAD and (seam.jump > _MOST_JUMP or seams.measure_cut(eye) > _MOST_CUT):
+        return False
+    repetition = seams.measure_repetition(eye)
+    clear = _both_converge(poles, _CLEAR_POLE)
+    if aspect < _USUAL_ASPECTS[0]:  # stretched to 2:1, any picture looks somewhat drawn out
+        return clear and seam.lead > _LEAST_LEAD and repetition < _MOST_REPETITION
+    if clear:
+        return repetition < _MOST_REPETITION_WITH_POLES
+    # One pole will do, since a logo or a patch may cover the other. Between two blank bands, both must show.
+    converge = [_converges(pole, _FAINT_POLE) for pole in poles]
+    has_pole = all(converge) if _are_blank(poles) else any(converge)
+    return has_pole and seam.lead > _LEAST_LEAD and repetition < _MOST_REPETITION
+
+
+def _converges(pole: seams.Pole, grade: seams.Pole) -> bool:
+    return pole.detail < grade.detail and pole.roundness < grade.roundness
+
+
+def _both_converge(poles: Sequence[seams.Pole], grade: seams.Pole) -> bool:
+    return all(_converges(pole, grade) for pole in poles) and not _are_blank(poles)
+
+
+def _are_blank(poles: Sequence[seams.Pole]) -> bool:
+    return all(pole.detail < _BLANK_POLE_DETAIL for pole in poles)
+
+
+def _is_half_sphere(frame: Image) -> bool:
+    """VR180 has no seam. So it needs parallax, which one picture shown twice lacks, or else unmistakable poles."""
+    left, right = (np.ascontiguousarray(view) for view in np.hsplit(frame, 2))
+    side = seams.SHAPE[0]
+    poles = seams.measure_poles(cv2.resize(left, (side, side), interpolation=cv2.INTER_AREA).astype(np.float32))
+    if not _both_converge(poles, _CLEAR_POLE):
+        return False
+    return _both_converge(poles, _UNMISTAKABLE_POLE) or seams.measure_parallax(left, right) > _LEAST_PARALLAX_PX
+
+
+def _within_bars(plain: Layout, frame: Image) -> Layout | None:
+    """The layout of a panorama between black bars."""
+    rows, columns = frame.shape
+    top, left = _bar_width(frame.max(axis=1)), _bar_width(frame.max(axis=0))
+    height, width = rows - 2 * top, columns - 2 * left
+    has_bars = min(height / rows, width / columns) < 1 - _ASPECT_TOLERANCE / 2
+    if not has_bars or not _is_two_to_one(_aspect(plain) * (width / columns) / (height / rows)):
+        return None
+    inner = _measurable(frame[top + 1 : rows - top - 1, left + 1 : columns - left - 1])  # the bars bleed by a pixel
+    if not _is_sphere(inner, seams.measure_seam(inner)):
+        return None
+    return replace(plain, projection="equirectangular", bounds=(-left / width, -top / height) * 2)
+
+
+def _bar_width(brightest: Array) -> int:
+    """Of black bars at both ends, which are equal."""
+    width = min(int(np.argmax(side > _BLACK)) for side in (brightest, brightest[::-1]))
+    return width if width < _WIDEST_BAR * len(brightest) else 0
 
 
 def _has_two_circles(frame: Image) -> bool:
     small = cv2.resize(frame, (128, 64), interpolation=cv2.INTER_AREA)
     radius = np.tile(2 * np.linalg.norm(grid((64, 64)) - 0.5, axis=-1), 2)
-    return bool(np.mean(small[radius > 1.08] < _BLACK) > 0.97 and np.mean(small[radius < 0.9] > _BLACK) > 0.8)
+    black_outside = np.mean(small[radius > 1.08] < _BLACK) > 0.97
+    lit_to_the_rim = np.mean(small[(radius > 0.8) & (radius < 0.92)] > _BLACK) > 0.7
+    return bool(black_outside and lit_to_the_rim and np.mean(small[radius < 0.9] > _BLACK) > 0.8)
 
 
-def _cube_edges_join(frame: Image, projection: str) -> float:
-    """How well most of the edges agree with those that they would meet."""
-    first, second = (
-        Plane().lookup(frame, points).T.astype(np.float32) for points in cubemap.edges(projection, frame.shape)
-    )
-    return float(np.quantile(_agreement(*(np.clip(rim[2:] - rim[:-2], -6, 6) for rim in (first, second))), 0.35))
+def _cube_packing(frame: Image) -> str | None:
+    measured = {name: seams.measure_cube_edges(frame, name) for name in cubemap.FACES}
+    best = max(measured, key=measured.__getitem__)
+    match, lead = measured[best]
+    return best if match > _LEAST_CUBE_MATCH and lead > _LEAST_CUBE_LEAD else None
 
 
-def stereo_packing(frame: Image) -> str:
+def _stereo_packing(frame: Image) -> str:
     """The packing under which the two halves of a grey frame are the same scene."""
     small = cv2.resize(frame, (96, 96), interpolation=cv2.INTER_AREA).astype(np.float32)
     detail = small - cv2.GaussianBlur(small, (0, 0), 4)
-    for name, (rows, columns) in EYES.items():
-        if rows * columns == 2:
-            first, second = np.split(detail, 2, axis=0 if rows == 2 else 1)
-            shifted = np.roll(second, 12, axis=0 if rows == 2 else 1)  # stripes and flat colour match at any shift
-            alike, by_chance = (float(_agreement(first.ravel(), other.ravel())) for other in (second, shifted))
-            if alike > 0.75 and alike - by_chance > 0.4:
-                return name
+    for axis, packing in enumerate(("top-bottom", "left-right")):
+        first, second = np.split(detail, 2, axis=axis)
+        shifted = np.roll(second, len(small) // 8, axis=axis)  # stripes and flat colour match at any shift
+        match = seams.correlation(first.ravel(), second.ravel())
+        by_chance = seams.correlation(first.ravel(), shifted.ravel())
+        if match > _LEAST_EYE_MATCH and match - by_chance > _LEAST_EYE_LEAD:
+            return packing
     return "mono"
 
 
-def _agreement(a: Array, b: Array) -> Array:
-    """The correlation down each column, drawn towards 0 where there is hardly any detail."""
-    faint = 0.16 * len(a)
-    return (a * b).sum(axis=0) / np.sqrt(((a * a).sum(axis=0) + faint) * ((b * b).sum(axis=0) + faint))
+def _grey(picture: Picture) -> Image:
+    return np.ascontiguousarray(picture.shown(SAMPLE_SHAPE, "gray"))
 
 
-def _edges_join(eye: Array) -> bool | None:
-    """Whether the last column continues into the first; None if they are too bare to tell."""
-    step, inner = np.abs(eye[:, 0] - eye[:, -1]).mean(), np.abs(eye[:, [0, -1]] - eye[:, [1, -2]]).mean()
-    if step > 4 * inner + 6:
-        return False
-    detail = np.clip(eye[2:] - eye[:-2], -6, 6)  # clipped, so that one strong line cannot decide
-    seam = _agreement(detail[:, 0], detail[:, -1])
-    neighbours = _agreement(detail[:, [0, -1]], detail[:, [1, -2]]).min()
-    # Horizons and mirror symmetry make the edges agree as well, but then distant columns agree too.
-    level = np.median(
-        _agreement(np.repeat(detail[:, [0, -1]], 6, axis=1), detail[:, np.r_[-_FAR_COLUMNS, _FAR_COLUMNS]])
-    )
-    mirror = np.median(_agreement(detail[:, _FAR_COLUMNS], detail[:, -1 - _FAR_COLUMNS]))
-    if seam - max(level, mirror) > _SEAM_LEAD and seam > 0.45 * neighbours:
-        return True
-    return None if neighbours < _LEAST_DETAIL or seam > 0.8 * neighbours else False
+def _measurable(image: Image) -> Array:
+    return cv2.resize(image, seams.SHAPE[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
-def _poles_converge(eye: Array) -> bool:
-    """Whether detail along the rows fades towards both poles. Black bars end it abruptly, and do not count."""
-    smooth = cv2.blur(eye, (5, 1))
-    detail = np.abs(smooth[:, 4:] - smooth[:, :-4]).mean(axis=1)
-    middle = detail[64:-64].mean()
-    nearby = max(detail[4:12].mean(), detail[-12:-4].mean())
-    return bool(max(detail[:3].mean(), detail[-3:].mean()) < 0.3 * middle and nearby > 0.1 * middle > 0.1)
+def _aspect(layout: Layout) -> float:
+    return layout.shape[1] / layout.shape[0]
+
+
+def _is_usual(aspect: float) -> bool:
+    return _USUAL_ASPECTS[0] <= aspect <= _USUAL_ASPECTS[1]
+
+
+def _is_two_to_one(aspect: float) -> bool:
+    return abs(aspect - 2) < _ASPECT_TOLERANCE

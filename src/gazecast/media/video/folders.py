@@ -1,24 +1,24 @@
-"""Folders: of numbered frames, or of inputs."""
+"""What folders hold: media files by their suffixes, and numbered frames."""
 
 import re
-from itertools import pairwise
 from pathlib import Path
-
-import av
-import cv2
-import numpy as np
 
 from gazecast.errors import InputError
 from gazecast.files import natural_order
-from gazecast.media.containers.demuxing import open_container, picture_stream
-from gazecast.media.video.decoding import decode
 
-STILL_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+STILL_SUFFIXES = {
+    ".apng", ".avif", ".bmp", ".dib", ".dpx", ".exr", ".heic", ".heif", ".hif", ".j2k", ".jfif", ".jp2", ".jpe",
+    ".jpeg", ".jpf", ".jpg", ".jps", ".jpx", ".jxl", ".mpo", ".pam", ".pbm", ".pcx", ".pgm", ".pjpeg", ".png", ".pnm",
+    ".ppm", ".psd", ".qoi", ".tga", ".tif", ".tiff", ".webp",
+}  # fmt: skip
+RAW_SUFFIXES = {".arw", ".cr2", ".cr3", ".dng", ".gpr", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
 SOUND_SUFFIXES = {".aac", ".aiff", ".amb", ".caf", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav"}
 VIDEO_SUFFIXES = {
-    ".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv",
-    ".ts", ".webm", ".wmv", ".y4m",
+    ".3g2", ".3gp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".gif", ".m2t", ".m2ts", ".m2v", ".m4v", ".mkv",
+    ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".ts", ".vob", ".webm", ".wmv", ".y4m",
 }  # fmt: skip
+# With those that cannot be read, since a folder's pictures must be reported rather than skipped.
+INPUT_SUFFIXES = STILL_SUFFIXES | VIDEO_SUFFIXES | RAW_SUFFIXES | {".eps", ".insp", ".insv", ".svg"}
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
 
 
@@ -31,6 +31,7 @@ def listing(folder: Path) -> list[Path]:
 
 
 def files_in(folder: Path, suffixes: set[str]) -> list[Path]:
+    """The files with one of those suffixes, in any letter case."""
     return [path for path in listing(folder) if path.suffix.lower() in suffixes and not path.is_dir()]
 
 
@@ -44,47 +45,17 @@ def numbered_frames(folder: Path) -> dict[int, Path]:
     """The pictures of a folder by their number, in order."""
     series: dict[tuple[str, str], dict[int, Path]] = {}
     for path in files_in(folder, STILL_SUFFIXES):
-        if match := _NUMBERED.fullmatch(path.stem):
-            frames = series.setdefault((match[1].casefold(), match[3].casefold()), {})
-            if twin := frames.get(int(match[2])):
-                raise InputError(f"{folder} holds frame {int(match[2])} twice: {twin.name} and {path.name}.")
-            frames[int(match[2])] = path
+        match = _NUMBERED.fullmatch(path.stem)
+        if match is None:
+            continue
+        prefix, number, ending = match[1].casefold(), int(match[2]), match[3].casefold()
+        frames = series.setdefault((prefix, ending), {})
+        if number in frames:
+            raise InputError(f"{folder} holds frame {number} twice: {frames[number].name} and {path.name}.")
+        frames[number] = path
     if not series:
         raise InputError(f"{folder} holds no numbered frames, such as 0001.jpg.")
     if len(series) > 1:
         first, second, *_ = (next(iter(frames.values())).name for frames in series.values())
         raise InputError(f"{folder} holds more than one series of frames ({first}, {second}). Give each a folder.")
     return dict(sorted(series.popitem()[1].items()))
-
-
-def read_still(path: Path) -> av.VideoFrame:
-    with open_container(path) as container:
-        if stream := picture_stream(container):
-            for _, frame in decode(path, container, stream, None):
-                if frame:
-                    return frame
-    raise InputError(f"{path} holds no picture.")
-
-
-def is_footage(folder: Path, *, surely: bool = False) -> bool:
-    """Whether the folder's pictures are one video's frames. Photo sets are numbered too, but neighbours differ.
-
-    `surely` takes the user's word for any folder that holds pictures and no videos.
-    """
-    if surely:
-        return bool(files_in(folder, STILL_SUFFIXES)) and not files_in(folder, VIDEO_SUFFIXES)
-    try:
-        pairs = list(pairwise(numbered_frames(folder).values()))
-        if not pairs or len(pairs) + 1 < len(files_in(folder, STILL_SUFFIXES | VIDEO_SUFFIXES)):
-            return False
-        alike = [_alike(*map(read_still, pair)) for pair in pairs[:: -(-len(pairs) // 7)]]
-    except InputError:
-        return False
-    return 2 * sum(alike) > len(alike)
-
-
-def _alike(a: av.VideoFrame, b: av.VideoFrame) -> bool:
-    if (a.width, a.height) != (b.width, b.height):
-        return False
-    small = [cv2.resize(frame.to_ndarray(format="gray"), (32, 18), interpolation=cv2.INTER_AREA) for frame in (a, b)]
-    return bool(cv2.absdiff(*small).mean() < max(4, 0.45 * np.std(small)))

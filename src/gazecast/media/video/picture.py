@@ -13,9 +13,10 @@ from av.video.reformatter import VideoReformatter
 
 from gazecast.geometry import Image, Shape
 from gazecast.media.spherical.layout import Layout
-from gazecast.media.video.colour import CURVES, on_grey, tone_mapped
+from gazecast.media.video.colour import in_bt709, on_grey, source_matrix
 
 _LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
+_MOST_SCALERS = 16
 _WARPED_GREY = (960, 1920)
 
 
@@ -31,6 +32,8 @@ _scalers = _Scalers()
 
 @dataclass(frozen=True)
 class Picture:
+    """A decoded frame and its layout. `rgb` and `grey` give the surface that it shows."""
+
     frame: av.VideoFrame
     layout: Layout
 
@@ -63,10 +66,10 @@ class Picture:
             image = on_grey(self._convert("rgba", height, width).to_ndarray(), pixel_format)
         elif frame.interlaced_frame and 2 * height > frame.height > 1:  # at half the height, the two fields blend
             image = cv2.resize(self._convert(pixel_format, frame.height // 2, width).to_ndarray(), (width, height))
-        elif frame.color_trc in CURVES and pixel_format == "rgb24":
-            image = tone_mapped(self._convert(pixel_format, height, width).to_ndarray(), frame.color_trc)
         else:
             image = self._convert(pixel_format, height, width).to_ndarray()
+        if pixel_format == "rgb24":
+            image = in_bt709(image, frame.color_trc, frame.color_primaries)
         return self.layout.orientation.apply(image)
 
     def _surface(self, pixel_format: str, shape: Shape) -> Image:
@@ -74,13 +77,18 @@ class Picture:
         return self.layout.unwarp(np.ascontiguousarray(eye), shape)
 
     def _convert(self, pixel_format: str, height: int, width: int) -> av.VideoFrame:
-        if len(_scalers.by_output) > 16:
+        if len(_scalers.by_output) > _MOST_SCALERS:
             _scalers.by_output.clear()
         scaler = _scalers.by_output[pixel_format, height, width]
         method = "AREA" if width < self.frame.width else "BICUBIC"
-        return scaler.reformat(self.frame, width, height, pixel_format, interpolation=method, threads=1)
+        matrix = source_matrix(self.frame)
+        return scaler.reformat(
+            self.frame, width, height, pixel_format, src_colorspace=matrix, interpolation=method, threads=1
+        )
 
 
 class Frame(NamedTuple):
+    """One frame of a clip."""
+
     time: float  # of presentation, in seconds on the container's clock
     picture: Picture | None  # None where decoding was skipped

@@ -1,0 +1,164 @@
+"""Still pictures, through Pillow, as an image viewer shows them: upright, in sRGB and with square pixels."""
+
+from contextlib import suppress
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import av
+import numpy as np
+
+from gazecast.errors import InputError
+from gazecast.geometry import Array, Shape
+from gazecast.media.containers.demuxing import (
+    MAX_PIXELS,
+    check_size,
+    damaged,
+    is_still,
+    open_container,
+    picture_stream,
+)
+from gazecast.media.containers.truncation import check_whole
+from gazecast.media.spherical.layout import Orientation
+from gazecast.media.video.decoding import first_frame
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# Others that Pillow knows are no pictures, or run another program.
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "AVIF", "HEIF", "JPEG2000", "PSD", "QOI", "TGA")
+_ORIENTATION_TAG, _SUBFILE_TYPE_TAG = 274, 254
+_ORIENTATIONS = {
+    2: Orientation(mirrored=True),
+    3: Orientation(mirrored=True, flipped=True),
+    4: Orientation(flipped=True),
+    5: Orientation(transposed=True),
+    6: Orientation(transposed=True, mirrored=True),
+    7: Orientation(transposed=True, mirrored=True, flipped=True),
+    8: Orientation(transposed=True, flipped=True),
+}
+_PREVIEW_OR_MASK = 0b101  # bits of TIFF's NewSubfileType
+_MOST_PAGES = 1000  # that are counted
+
+
+class Still(NamedTuple):
+    frame: av.VideoFrame
+    pixel_aspect: float = 1.0
+    shape: Shape | None = None  # of the whole picture, where Pillow read it: the frame may be a preview
+    xmp: bytes = b""
+    pages: int = 1
+
+
+def is_animated(path: Path) -> bool:
+    """Whether it is a PNG, WebP or AVIF file that moves. The further pictures of MPO, TIFF and HEIC are no frames."""
+    with suppress(Exception), _open(path) as image:  # reading the file names what is wrong with it
+        return image.format in ("PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False)
+    return False
+
+
+def read_still(path: Path, preview: Shape | None = None) -> Still:
+    """The file's main picture, or first page. With `preview`, any size from that one up, if it is quicker to read."""
+    from PIL.Image import DecompressionBombError, UnidentifiedImageError
+
+    try:
+        with _open(path) as image:
+            check_size(path, *image.size)
+            if image.format == "HEIF":  # its decoder leaves missing tiles black
+                check_whole(path, "mov")
+            return _decode(image, preview)
+    except (UnidentifiedImageError, FileNotFoundError, PermissionError):
+        return _read_with_ffmpeg(path)
+    except DecompressionBombError as error:
+        raise InputError(f"{path} is too large; the limit is {MAX_PIXELS} pixels.") from error
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # a damaged file can raise nearly anything
+        raise damaged(path, " ".join(str(error).split()) or "it cannot be decoded") from error
+
+
+def _read_with_ffmpeg(path: Path) -> Still:
+    """For what Pillow lacks, such as OpenEXR, DPX and colour TIFF in floating point."""
+    with open_container(path) as container:
+        stream = picture_stream(container)
+        if stream is None or stream.cctx is None:
+            raise InputError(f"{path} holds no picture that can be decoded. Export it as JPEG or PNG.")
+        if is_still(container) and container.format.name.startswith("mov"):  # FFmpeg would give one tile
+            raise damaged(path, "its picture cannot be decoded")
+        frame = first_frame(path, container, stream)
+        return Still(frame, float(stream.sample_aspect_ratio or 1))
+
+
+def _open(path: Path) -> "Image":
+    import PIL.Image
+
+    _set_up_pillow()
+    return PIL.Image.open(path, formats=_FORMATS)
+
+
+@cache
+def _set_up_pillow() -> None:
+    import PIL.Image
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
+    if PIL.Image.MAX_IMAGE_PIXELS:  # its own limit is below the panoramas and 200-megapixel photos that users bring
+        PIL.Image.MAX_IMAGE_PIXELS = max(PIL.Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def _decode(image: "Image", preview: Shape | None) -> Still:
+    width, height = image.size
+    if preview:
+        image.draft(None, preview[::-1])
+    image.load()  # which turns TIFF and HEIF upright, and clears their tag
+    orientation = _ORIENTATIONS.get(image.getexif().get(_ORIENTATION_TAG, 1), Orientation())
+    pixels = np.ascontiguousarray(orientation.apply(_srgb(image)))
+    frame = av.VideoFrame.from_ndarray(pixels, format="rgba" if pixels.shape[2] == 4 else "rgb24")
+    if curve := image.info.get("nclx_profile", {}).get("transfer_characteristics"):
+        frame.color_trc = curve
+    across_dpi, down_dpi = image.info.get("dpi", (1, 1))
+    pixel_aspect = float(down_dpi / across_dpi) if across_dpi > 1 and down_dpi > 1 else 1.0
+    if orientation.transposed:
+        width, height, pixel_aspect = height, width, 1 / pixel_aspect
+    xmp = image.info.get("xmp")
+    return Still(frame, pixel_aspect, (height, width), xmp if isinstance(xmp, bytes) else b"", _count_pages(image))
+
+
+def _srgb(image: "Image") -> Array:
+    """(height, width, 3), or 4 with alpha, in 8 bits."""
+    if image.mode.startswith(("I", "F")):
+        return np.dstack([_eight_bits(np.asarray(image))] * 3)
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    if profile := image.info.get("icc_profile"):
+        image = _colour_managed(image, profile, mode)
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _eight_bits(grey: Array) -> Array:
+    """White is 65535 for integers and 1 for floats, or the brightest value where that is higher."""
+    values = np.nan_to_num(grey.astype(np.float32), posinf=0).clip(0)
+    white = max(values.max(), 1 if grey.dtype.kind == "f" else 65535)
+    return np.round(values * (255 / white)).astype(np.uint8)
+
+
+def _colour_managed(image: "Image", profile: bytes, mode: str) -> "Image":
+    """From its ICC profile to sRGB. Viewers ignore a profile that is broken or does not fit the picture."""
+    from PIL import ImageCms
+
+    with suppress(ImageCms.PyCMSError, OSError):
+        source = ImageCms.ImageCmsProfile(BytesIO(profile))
+        if image.mode in (mode, "CMYK") and not ImageCms.getProfileDescription(source).startswith("sRGB"):
+            return ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode=mode) or image
+    return image
+
+
+def _count_pages(image: "Image") -> int:
+    """Of a TIFF document or a HEIF collection. It moves the image on to another page."""
+    if image.format == "HEIF":
+        return getattr(image, "n_frames", 1)
+    pages = 1
+    with suppress(Exception):  # EOFError after the last page; the first is good whatever follows it
+        for number in range(1, _MOST_PAGES if image.format == "TIFF" else 1):
+            image.seek(number)
+            pages += not image.getexif().get(_SUBFILE_TYPE_TAG, 0) & _PREVIEW_OR_MASK
+    return pages
