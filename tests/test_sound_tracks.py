@@ -75,7 +75,7 @@ def with_tracks(path, *tracks, codec="flac", frames=FLAT):
             streams.append(stream)
         packets = [packet for image in frames for packet in video.encode(av.VideoFrame.from_ndarray(image))]
         for stream, (sound, *_) in zip(streams, tracks, strict=True):
-            packets += stream.encode(sound_frame(Sound(0, np.array(sound)), made.RATE, stream.layout.name))
+            packets += stream.encode(sound_frame(Sound(0, np.array(sound)), made.RATE, stream.cctx.layout.name))
         packets += [packet for stream in [video, *streams] for packet in stream.encode()]
         output.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
     return path

@@ -96,8 +96,9 @@ class Clip:
 
     @property
     def sources(self) -> list[Path]:
-        """The files and folders that it is read from."""
-        return [self.path, *([self.track.path] if self.track else [])]
+        """The files and folders that it is read from, with a separate sound file even if that is muted."""
+        sound_files = {stream.path for stream in self.sound_streams} - {self.path}
+        return [self.path, *sound_files]
 
     @property
     def is_divisible(self) -> bool:

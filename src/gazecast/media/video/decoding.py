@@ -53,6 +53,7 @@ def decode(
         frames = _decode_wanted(stream, packets, rate_hz)
     else:
         frames = _decode_all(container, stream, packets, unordered)
+    time = None
     for time, frame in frames:
         if time >= span[1]:
             return
@@ -62,6 +63,8 @@ def decode(
         if frame and frame.decode_error_flags and is_indexed(container):
             raise damaged(path, f"the frame at {time:.2f} s cannot be decoded")
         yield time, frame
+    if time is None and span[0] == WHOLE_CLIP[0]:
+        raise damaged(path, "it holds no frame")
 
 
 def first_frame(path: Path, container: InputContainer, stream: VideoStream) -> av.VideoFrame:
