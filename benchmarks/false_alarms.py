@@ -8,25 +8,31 @@ import numpy as np
 import pandas as pd
 
 import gazecast
-from gazecast.analysis.study import Analysis
+from gazecast.analysis.comparison import Comparison
+from gazecast.analysis.design import Design
 
 GROUPINGS, PERMUTATIONS, LEVEL = 200, 99, 0.05
 
 
-def p_values(dataset, seed):
+def in_random_groups(dataset, seed):
     people = sorted({name for stimulus in dataset for name in stimulus.fixations.observers})
     first = np.random.default_rng(seed).permutation(people)[: len(people) // 2]
-    stimuli = [
-        replace(each, gaze=replace(gaze, groups=np.where(np.isin(gaze.observers, first), "a", "b")))
-        for each in dataset
-        for gaze in [each.fixations]
-    ]
-    consistency, dispersion = Analysis(replace(dataset, stimuli=stimuli), "group", PERMUTATIONS, seed=seed).compare()
-    return dict(zip(consistency["metric"], consistency["p"], strict=True)) | {"dispersion": dispersion["p"].item()}
+    stimuli = []
+    for stimulus in dataset:
+        groups = np.where(np.isin(stimulus.fixations.observers, first), "a", "b").astype(object)
+        stimuli.append(replace(stimulus, projection="flat", gaze=replace(stimulus.fixations, groups=groups)))
+    return replace(dataset, stimuli=stimuli)
+
+
+def alarms(dataset, seed):
+    tables = Comparison(Design(dataset, "group"), PERMUTATIONS, seed=seed).tables()
+    tests = pd.concat([tables["consistency"], tables["dispersion"].assign(metric="dispersion")]).set_index("metric")
+    found = (tests["p"] <= LEVEL).add_prefix("p: ").to_dict()
+    found |= ((tests["low"] > 0) | (tests["high"] < 0)).add_prefix("interval without 0: ").to_dict()
+    return found | {"any corrected p": (tests["p_corrected"] <= LEVEL).any()}
 
 
 if __name__ == "__main__":
     conversations = gazecast.open_dataset(Path(sys.argv[1]) / "conversations")
-    flat = replace(conversations, stimuli=[replace(each, projection="flat") for each in conversations])
-    alarms = (pd.DataFrame(p_values(flat, seed) for seed in range(GROUPINGS)) <= LEVEL).mean()
-    print(f"Share of {GROUPINGS} groupings with p ≤ {LEVEL}:", alarms.to_dict())
+    shares = pd.DataFrame(alarms(in_random_groups(conversations, seed), seed) for seed in range(GROUPINGS)).mean()
+    print(f"Share of {GROUPINGS} random groupings with an alarm at {LEVEL}:\n{shares.to_string()}")

@@ -39,6 +39,8 @@ from .progress import Reporter as Reporter
 from .reports.overlay import write_overlay as write_overlay
 from .reports.plot import plot as plot
 from .reports.pngs import write_frames as write_frames
+from .reports.scanpaths import plot_gaze as plot_gaze
+from .reports.scanpaths import plot_scanpaths as plot_scanpaths
 from .saliency import Saliency as Saliency
 from .saliency import load as load
 

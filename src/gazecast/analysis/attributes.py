@@ -8,7 +8,7 @@ from gazecast.media import RATE_HZ, Clip
 
 ATTRIBUTES = ("brightness", "contrast", "si", "sef", "zcr")
 _PIXELS = 960 * 540  # SI depends on the resolution, so every clip is measured at one
-_WINDOW = RATE_HZ // 50
+_WINDOW = RATE_HZ // 50  # 20 ms
 
 
 def attributes(clip: Clip) -> dict[str, float]:
@@ -18,14 +18,15 @@ def attributes(clip: Clip) -> dict[str, float]:
     gradient (ITU-T P.910). SEF is the deviation of the energy in 20 ms windows over its mean, and ZCR the share of
     samples at which the sign changes.
     """
-    surface, seen = clip.surface, []
+    surface = clip.surface
+    measured = []
     for _, picture in clip.pictures(1):
         grey = cv2.cvtColor(picture.rgb(surface.shape_of(_PIXELS)), cv2.COLOR_RGB2GRAY).astype(np.float32)
         padded = surface.pad(grey, 1)
         edges = cv2.magnitude(cv2.Sobel(padded, -1, 1, 0), cv2.Sobel(padded, -1, 0, 1))[:, 1:-1]
-        seen.append((surface.mean(grey), _deviation(grey, surface), _deviation(edges, surface)))
-    brightness, contrast, detail = np.array(seen).T
-    return {"brightness": brightness.mean(), "contrast": contrast.mean(), "si": detail.max(), **_of_sound(clip)}
+        measured.append((surface.mean(grey), _deviation(grey, surface), _deviation(edges, surface)))
+    brightness, contrast, detail = np.array(measured).T
+    return {"brightness": brightness.mean(), "contrast": contrast.mean(), "si": detail.max()} | _of_sound(clip)
 
 
 def _deviation(values: np.ndarray, surface: Surface) -> float:
@@ -35,7 +36,8 @@ def _deviation(values: np.ndarray, surface: Surface) -> float:
 def _of_sound(clip: Clip) -> dict[str, float]:
     energies, crossings = [], []
     for _, samples in clip.blocks():
-        windows = samples[0, : samples.shape[1] // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
+        count = samples.shape[1] // _WINDOW
+        windows = samples[0, : count * _WINDOW].reshape(count, _WINDOW)
         energies += np.square(windows).mean(axis=1).tolist()
         crossings += np.diff(windows > 0).mean(axis=1).tolist()
     if not any(energies):

@@ -1,12 +1,25 @@
-"""Two groups of observers of equal size, and the same observers regrouped at random."""
+"""Two groups of observers of equal size, the same observers regrouped at random, and the tests that follow."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from typing import NamedTuple
 
 import numpy as np
 
 from gazecast.geometry import Array
+
+_TIE = 1e-5  # in standard deviations; rounding must not decide between equal groupings
+
+Member = tuple[int, str]  # the real group, 0 or 1, and the observer
+
+
+class Groupings(NamedTuple):
+    """Ways to divide the observers of one clip into two groups. The real way comes first."""
+
+    members: list[Member]
+    in_first: Array  # (groupings, members)
+    paired: bool  # whether the same people make up both groups
 
 
 @dataclass(frozen=True)
@@ -16,25 +29,32 @@ class Regrouping:
     permutations: int
     seed: int
 
-    def of(self, first: set[str], second: set[str]) -> tuple[list[tuple[int, str]], Array]:
-        """The recordings to use, as (group, observer), and which fall into the first group, as (groupings, recordings).
+    def of(self, first: set[str], second: set[str]) -> Groupings:
+        """Where mostly the same people are in both groups, each has their two trials swapped or not.
 
-        The real grouping comes first. Where mostly the same people are in both groups, each has their two swapped.
+        Otherwise the larger group is cut to the size of the smaller, since larger groups give smoother maps.
         """
-        if 2 * len(both := sorted(first & second)) > max(len(first), len(second)):
-            swapped = np.column_stack([self._lots(name) < 0.5 for name in both])
+        both = sorted(first & second)
+        if 2 * len(both) > max(len(first), len(second)):
+            swapped = np.column_stack([self.random_numbers(name) < 0.5 for name in both])
             swapped[0] = False
-            return [(group, name) for group in (0, 1) for name in both], np.hstack([~swapped, swapped])
+            members = [(group, name) for group in (0, 1) for name in both]
+            return Groupings(members, np.hstack([~swapped, swapped]), paired=True)
         size = min(len(first), len(second))
-        kept = (sorted(names, key=lambda name: self._lots(name)[0])[:size] for names in (first, second))
-        recordings = [(group, name) for group, names in enumerate(kept) for name in names]
         if not size:
-            return [], np.zeros((1 + self.permutations, 0), bool)
-        lots = np.column_stack([self._lots(f"{group} {name}") for group, name in recordings])
-        lots[0] = np.arange(2 * size)
-        return recordings, lots.argsort(axis=1).argsort(axis=1) < size
+            return Groupings([], np.zeros((1 + self.permutations, 0), bool), paired=False)
+        members = [(group, name) for group, names in enumerate((first, second)) for name in self.shuffled(names)[:size]]
+        keys = np.column_stack([self.random_numbers(f"{group} {name}") for group, name in members])
+        keys[0] = np.arange(len(members))
+        ranks = keys.argsort(axis=1).argsort(axis=1)
+        return Groupings(members, ranks < size, paired=False)
 
-    def _lots(self, name: str) -> Array:
+    def shuffled(self, names: set[str]) -> list[str]:
+        """In a random order that does not depend on which others are there."""
+        return sorted(names, key=lambda name: self.random_numbers(name)[0])
+
+    def random_numbers(self, name: str) -> Array:
+        """One for each grouping."""
         if name not in self._drawn:
             digest = int.from_bytes(sha256(name.encode()).digest()[:8])
             self._drawn[name] = np.random.default_rng([self.seed, digest]).random(1 + self.permutations)
@@ -45,6 +65,25 @@ class Regrouping:
         return {}
 
 
-def p_value(statistics: Array) -> float:
-    """The share of groupings, with the real one that comes first, whose statistic is at least as high."""
-    return float(np.mean(statistics >= statistics[0] - 1e-7))
+class PValues(NamedTuple):
+    raw: Array
+    corrected: Array  # for the number of tests
+    smallest: float  # that any corrected p could have been, with these observers and permutations
+
+
+def p_values(statistics: Array) -> PValues:
+    """For (tests, groupings), the share of groupings whose statistic is at least that of the real one, the first.
+
+    The corrected p compares its p with each grouping's smallest p over all tests (Westfall and Young 1993). Unlike
+    Bonferroni's correction, that costs little for tests that say nearly the same.
+    """
+    deviations = statistics.std(axis=1, keepdims=True)
+    varies = deviations > _TIE * np.abs(statistics).max(axis=1, keepdims=True)
+    z_scores = (statistics - statistics.mean(axis=1, keepdims=True)) / np.where(varies, deviations, np.inf)
+    below = np.array([np.searchsorted(np.sort(row), row - _TIE) for row in z_scores])
+    # Each test has a grouping that tops it. A fraction that grows with the z-score decides between those.
+    ranks = below + np.arctan(z_scores) / np.pi
+    highest = ranks.max(axis=0)
+    raw = (statistics.shape[1] - below[:, 0]) / statistics.shape[1]
+    corrected = (highest >= ranks[:, :1] - _TIE).mean(axis=1)
+    return PValues(raw, np.maximum(raw, corrected), float(np.mean(highest >= highest.max() - _TIE)))

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from typer import Argument, Option
 
+from gazecast.analysis.options import Grouping
 from gazecast.files import StrPath
 from gazecast.options import OPTIONS, OptionInfo, Scale, options_of
 
@@ -68,4 +69,5 @@ MapScale = Annotated[
     str, Option(help=f"What stored maps hold: auto, {', '.join(get_args(Scale))}. z-scores are signed.")
 ]
 Every = Annotated[int | None, Option(metavar="N", help="Stored maps that count up by one are of every Nth frame.")]
+By = Annotated[str, Option(help=f"The column of the fixations to compare: {', '.join(get_args(Grouping))}.")]
 Seed = Annotated[int, Option(help="For everything that is drawn at random.")]

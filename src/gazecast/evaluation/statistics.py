@@ -1,5 +1,6 @@
 """Intervals and tests that benchmarks and studies share."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,18 @@ def paired_difference(differences: Array) -> Difference:
         return Difference(mean)
     test = stats.ttest_1samp(differences, 0)
     return Difference(mean, *test.confidence_interval(1 - ALPHA), mean / differences.std(ddof=1), test.pvalue)
+
+
+def independent_difference(first: Array, second: Array) -> Difference:
+    """Welch's t test of the first mean minus the second, with Cohen's d."""
+    difference = float(first.mean() - second.mean())
+    if min(len(first), len(second)) < 2 or (_is_constant(first) and _is_constant(second)):
+        return Difference(difference)
+    with warnings.catch_warnings():  # SciPy warns of a group without variance, which is common for a dwell of 0
+        warnings.simplefilter("ignore", RuntimeWarning)
+        test = stats.ttest_ind(first, second, equal_var=False)
+    deviation = np.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
+    return Difference(difference, *test.confidence_interval(1 - ALPHA), difference / deviation, test.pvalue)
 
 
 def holm(p_values: ArrayLike) -> Array:

@@ -27,3 +27,11 @@ def write_files(guard: OutputGuard, contents: Mapping[Path, Content]) -> None:
                 write_csv(content.round(dict.fromkeys(rounded, 6)), draft)
             else:
                 draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_report(
+    guard: OutputGuard, folder: Path, tables: Mapping[str, pd.DataFrame], files: Mapping[str, str | bytes]
+) -> None:
+    """The tables as <name>.csv, and then the other files."""
+    contents: dict[Path, Content] = {folder / f"{name}.csv": table for name, table in tables.items()}
+    write_files(guard, contents | {folder / name: content for name, content in files.items()})

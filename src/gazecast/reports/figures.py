@@ -1,7 +1,7 @@
 """What every Matplotlib figure shares: colours that all readers can tell apart, and saving as PNG or SVG."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from math import ceil
@@ -55,6 +55,11 @@ def panels(count: int, height_to_width: float, most_columns: int = 3) -> tuple[F
     labels_in = 0.7
     figure = Figure((_WIDTH_IN, rows * (height_to_width * panel_width_in + labels_in)), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def add_legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
+    """One legend above all panels."""
+    figure.legend(handles, labels, loc="outside upper center", ncols=min(len(labels), 6))
 
 
 def encoded(figure: Figure, format: str) -> bytes:
