@@ -1,6 +1,5 @@
-"""The virtual camera, and tiles."""
+"""The virtual camera."""
 
-import json
 from itertools import product
 
 import made
@@ -11,7 +10,6 @@ import pytest
 import gazecast
 from gazecast.delivery.reframing.cameras import Crop, View
 from gazecast.delivery.reframing.paths import SHORTEST_S, _holds, plan
-from gazecast.delivery.tiling.plan import choose
 from gazecast.geometry import Direction, Sphere
 from gazecast.media import Layout, open_clip
 from gazecast.media.audio.track import read_channels
@@ -86,26 +84,3 @@ def test_a_view_turns_its_picture_and_its_sound(tmp_path, azimuth, louder):
     assert made.correlation(made.decoded(tmp_path / "b.mp4")[0][1], expected) > 0.98
     energy = np.square(np.hstack([block.samples for block in read_channels(tmp_path / "b.mp4", 1)])).sum(axis=1)
     assert len(energy) == 2 and energy[louder] > 30 * energy[1 - louder]
-
-
-def test_tiles_follow_the_gaze_across_the_seam_within_the_budget(tmp_path, command):
-    made.result([(0.0, 0.5)] * 25 + [(0.5, 0.5)] * 35, Sphere()).save(tmp_path / "a.h5")
-    assert command("tiles", tmp_path / "a.h5", "--out", tmp_path / "a.json", "--budget", "10M")[0] == 0
-    first, second, last = json.loads((tmp_path / "a.json").read_text())["segments"]
-    assert (last["start_s"], last["end_s"]) == pytest.approx((2, 2.4))
-    for segment, columns in ((first, [0, 7]), (second, [3, 4])):
-        chances, levels = np.array(segment["probability"]), np.array(segment["level"])
-        assert chances[1:3, columns].min() > 0.97 and chances[:, np.add(columns, 4) % 8].max() < 0.02
-        assert (levels[1:3, columns] == 2).all()
-        assert 9.5e6 < segment["bitrate"] == np.take([4e6, 10e6, 25e6], levels).mean() <= 10e6
-    made.result([(0.5, 0.5)]).save(tmp_path / "flat.h5")
-    assert command("tiles", tmp_path / "flat.h5", "--out", tmp_path / "b.json")[0] == 1
-    assert command("tiles", tmp_path / "a.h5", "--out", tmp_path / "b.json", "--budget", "1M")[0] == 2
-
-
-def test_a_likelier_tile_never_gets_less():
-    random = np.random.default_rng(0)
-    for _ in range(100):
-        worth, ladder = np.sort(random.random(12)), np.cumsum(random.uniform(1, 5, 4))
-        levels = choose(worth, ladder, budget := random.uniform(ladder[0], ladder[-1]))
-        assert (np.diff(levels) >= 0).all() and ladder[levels].mean() <= budget + 1e-5

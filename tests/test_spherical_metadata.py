@@ -60,7 +60,7 @@ def test_v2_wins_over_v1_and_a_senseless_area_is_ignored(tmp_path):
     assert open_clip(both).layout.describe() == open_clip(senseless).layout.describe() == "equirectangular"
 
 
-@pytest.mark.parametrize("name", ["b.mp4"])
+@pytest.mark.parametrize("name", ["b.mp4", "b.mkv"])
 def test_right_left_stereo_keeps_its_eyes(tmp_path, name):
     path = made.tag_v2(made.write(tmp_path / "a.mp4", [np.hstack([255 - PANORAMA, PANORAMA])] * 2), stereo=4)
     for each in (path, encoded(path, name)):

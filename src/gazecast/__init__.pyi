@@ -4,6 +4,8 @@ from .active_speaker.table import turns as turns
 from .datasets.assembly import Setup as Setup
 from .datasets.dataset import Dataset as Dataset
 from .datasets.layouts import open_dataset as open_dataset
+from .delivery.encoding.roi_maps import RoiMaps as RoiMaps
+from .encode_options import EncodeOptions as EncodeOptions
 from .errors import GazecastError as GazecastError
 from .errors import InputError as InputError
 from .errors import OutputError as OutputError
@@ -20,6 +22,7 @@ from .jobs.encode import encode as encode
 from .jobs.gaze import prepare_gaze as prepare_gaze
 from .jobs.predict import predict_files as predict_files
 from .jobs.reframe import reframe as reframe
+from .jobs.roi import roi as roi
 from .jobs.speakers import write_speakers as write_speakers
 from .jobs.study import study as study
 from .jobs.tiles import tiles as tiles

@@ -6,7 +6,8 @@ import numpy as np
 from gazecast.files import StrPath
 from gazecast.geometry import Direction, Image, Sphere, grid
 from gazecast.media import Layout, Sound
-from gazecast.media.encoding.writing import OUTPUT_RATE_HZ, write_video
+from gazecast.media.encoding.sound import OUTPUT_RATE_HZ
+from gazecast.media.encoding.writing import write_video
 from gazecast.outputs import OutputGuard
 from gazecast.synthetic.pictures import Wall, portrait
 from gazecast.synthetic.sounds import babble

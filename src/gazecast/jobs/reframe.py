@@ -1,6 +1,7 @@
 """Filming a video anew through a virtual camera that follows the gaze."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -14,7 +15,7 @@ from gazecast.files import StrPath
 from gazecast.geometry import Points, Shape
 from gazecast.jobs.maps import SavedResult, resolve_input
 from gazecast.media import Clip, Layout
-from gazecast.media.encoding.writing import write_video
+from gazecast.media.encoding.writing import PREVIEW, write_rendered
 from gazecast.models import Model
 from gazecast.options import ReadOptions
 from gazecast.outputs import OutputGuard
@@ -136,4 +137,4 @@ def _film(
             (time, camera.render(image, aims[result.frame_at(time)], shape))
             for time, image in tracked(ready, clip, progress)
         )
-        write_video(path, frames, layout=Layout(shape), fps=clip.fps.value, sound=sound, start_s=clip.start_s, crf=19)
+        write_rendered(path, clip, frames, layout=Layout(shape), sound=sound, encoding=replace(PREVIEW, crf=19))

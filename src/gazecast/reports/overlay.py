@@ -12,7 +12,7 @@ from gazecast.files import StrPath, atomic
 from gazecast.geometry import Image
 from gazecast.matching import open_matching
 from gazecast.media import Clip, Layout
-from gazecast.media.encoding.writing import write_video
+from gazecast.media.encoding.writing import write_rendered
 from gazecast.options import ReadOptions
 from gazecast.outputs import OutputGuard
 from gazecast.prefetch import prefetch
@@ -96,4 +96,4 @@ def draw_over(clip: Clip, draw: Callable[[float, Image], Image], path: StrPath, 
         if clip.fps is None:
             draft.write_bytes(cv2.imencode(".png", next(frames)[1][..., ::-1])[1].tobytes())
         else:
-            write_video(draft, frames, layout=clip.layout, fps=clip.fps.value, sound=clip.track, start_s=clip.start_s)
+            write_rendered(draft, clip, frames, layout=clip.layout.resized(shape), sound=clip.track)

@@ -3,6 +3,7 @@
 import zlib
 from base64 import b64encode
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from gazecast.active_speaker.table import BOX, turns
 from gazecast.datasets.ground_truth import Fixations
 from gazecast.delivery.reframing.stereo import as_stereo
 from gazecast.media import Clip, Layout
-from gazecast.media.encoding.writing import write_video
+from gazecast.media.encoding.writing import PREVIEW, write_rendered
 from gazecast.prefetch import prefetch
 from gazecast.progress import Progress, tracked
 from gazecast.reports.heat import levels, render_shape, tables
@@ -79,7 +80,7 @@ def _write_media(path: Path, clip: Clip, progress: Progress) -> None:
         return
     sound = as_stereo(clip.track, np.zeros(1), np.full((1, 2), 0.5)) if clip.track else None
     timed = tracked(frames, clip, progress)
-    write_video(path, timed, layout=Layout(shape), fps=clip.fps.value, sound=sound, start_s=clip.start_s, crf=25)
+    write_rendered(path, clip, timed, layout=Layout(shape), sound=sound, encoding=replace(PREVIEW, crf=25))
 
 
 def _packed(result: Saliency, start_s: float) -> dict[str, Any]:

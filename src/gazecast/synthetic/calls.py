@@ -12,7 +12,8 @@ from gazecast.files import atomic
 from gazecast.geometry import Array, Image, Points
 from gazecast.media import Layout, Sound, open_clip
 from gazecast.media.audio.track import read_channels
-from gazecast.media.encoding.writing import OUTPUT_RATE_HZ, write_video
+from gazecast.media.encoding.sound import OUTPUT_RATE_HZ
+from gazecast.media.encoding.writing import write_video
 
 SECONDS, FPS, SEATS = 6, 25, 4
 _TILE = (270, 480)

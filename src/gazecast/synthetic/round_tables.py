@@ -9,7 +9,8 @@ from scipy.io import wavfile
 
 from gazecast.geometry import Array, Direction
 from gazecast.media import Layout, open_clip
-from gazecast.media.encoding.writing import OUTPUT_RATE_HZ, write_video
+from gazecast.media.encoding.sound import OUTPUT_RATE_HZ
+from gazecast.media.encoding.writing import write_video
 from gazecast.synthetic.calls import FPS, Actor
 from gazecast.synthetic.pictures import Wall
 from gazecast.tables import write_csv

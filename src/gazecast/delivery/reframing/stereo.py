@@ -7,7 +7,7 @@ import numpy as np
 from gazecast.geometry import Array, Direction, Points, Sphere
 from gazecast.media.audio.microphones import cardioid_gains
 from gazecast.media.audio.track import Sound, SoundTrack, remix
-from gazecast.media.encoding.writing import OUTPUT_RATE_HZ
+from gazecast.media.encoding.sound import OUTPUT_RATE_HZ
 
 _SPREAD = np.radians(65)  # from the view's middle to each microphone
 _STEP = 480  # samples between exact gains, which also softens the step at a cut

@@ -1,77 +1,112 @@
-"""Tiled 360 streaming: how likely each tile is to be seen, and which bitrate to give it."""
+"""Tiled 360 streaming: the level of quality that each tile gets in each segment, within a budget."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 
-from gazecast.geometry import Array, Direction, Map, Sphere, grid
+from gazecast.delivery.tiling.grid import HEAD_DIRECTIONS, TileGrid
+from gazecast.geometry import Array, Map, Sphere
 from gazecast.saliency import Saliency
 
 FORMAT, VERSION = "gazecast tiles", 1
-_HEADS = (36, 72)
-_RIM = 48  # test points along each side of the viewport
+_MAPS_PER_S = 8  # that are averaged over a segment
+_SLACK_S = 1e-4
 
 
-def visibility(shape: Sequence[int], viewport_deg: Sequence[float]) -> Array:
-    """(directions of a level head, tiles): whether any of the tile lies in the viewport."""
-    half, film = np.tan(np.radians(viewport_deg) / 2), np.linspace(-1, 1, max(_RIM, 2 * max(shape)))
-    spots = np.stack(np.meshgrid(film, film), axis=-1).reshape(-1, 2) * half
-    seen = np.zeros((*_HEADS, *shape), bool)
-    for row, head in enumerate(grid((_HEADS[0], 1))[:, 0]):
-        forward, *sides = Sphere.axes(Direction.of(head))
-        points = Sphere.points(forward + spots @ sides)
-        for column, (x, _) in enumerate(grid((1, _HEADS[1]))[0]):
-            seen[row, column][Sphere().pixels(points + np.array([x - 0.5, 0]), tuple(shape))] = True
-    return seen.reshape(np.prod(_HEADS), -1)
+@dataclass(frozen=True)
+class TileCosts:
+    """What each level costs and gives, as (segments, tiles, levels). One segment stands for all."""
+
+    bitrates: Array  # bits a second
+    errors: Array  # mean squared error, in any unit
+
+    @classmethod
+    def assumed(cls, tiles: TileGrid, ladder: Sequence[int]) -> "TileCosts":
+        """Before any encode: a tile takes its pixels' share of a rung, and twice the rate halves the error."""
+        bitrates = np.outer(tiles.pixel_shares(), ladder)[None]
+        return cls(bitrates, np.broadcast_to(1 / np.array(ladder), bitrates.shape))
 
 
-def segments(result: Saliency, length_s: float) -> Iterator[tuple[float, float, Map]]:
-    """Each segment's span and mean map. They count from the first frame, as a packager's do."""
-    end = result.end_s
-    for start in np.arange(result.times[0], end - 1e-4, length_s).tolist():
-        stop = min(start + length_s, end)
-        moments = start + (stop - start) * grid((1, max(1, round(8 * length_s))))[0, :, 0]
-        yield start, stop, np.mean([result.at(time) for time in moments], axis=0)
+def choose_levels(weights: Array, bitrates: Array, errors: Array, budget: float) -> Array:
+    """Each tile's level, for the least weighted sum of errors. The steps that remove most error a bit come first.
 
-
-def choose(worth: Array, ladder: Array, budget: float) -> Array:
-    """Each tile's rung. Quality is taken to grow with the log of the rate, so the best buys simply come first."""
-    steps = np.diff(ladder) / len(worth)
-    levels, left = np.zeros(len(worth), int), budget - ladder[0]
-    gains = np.outer(worth, np.diff(np.log(ladder)) / steps)
-    for tile, rung in zip(*np.unravel_index(np.argsort(-gains, axis=None, kind="stable"), gains.shape), strict=True):
-        if levels[tile] == rung and steps[rung] <= left + 1e-6:
-            levels[tile], left = rung + 1, left - steps[rung]
+    `weights` has a value for each tile, and `bitrates` and `errors` are (tiles, levels).
+    """
+    costs = np.diff(bitrates, axis=1)
+    gains = weights[:, None] * -np.diff(errors, axis=1) / costs.clip(1e-9)
+    gains = np.minimum.accumulate(gains, axis=1)  # a step can only follow the one below it
+    levels, left = np.zeros(len(weights), int), budget - bitrates[:, 0].sum()
+    best_first = np.unravel_index(np.argsort(-gains, axis=None, kind="stable"), gains.shape)
+    for tile, level in zip(*best_first, strict=True):
+        if levels[tile] == level and costs[tile, level] <= left + 1e-6:
+            levels[tile] += 1
+            left -= costs[tile, level]
     return levels
+
+
+def head_shares(density: Map) -> Array:
+    """The chance of each of `HEAD_DIRECTIONS`, if heads face the gaze."""
+    mass = cv2.resize(density, HEAD_DIRECTIONS[::-1], interpolation=cv2.INTER_AREA) * Sphere().weights(HEAD_DIRECTIONS)
+    return (mass.ravel() / mass.sum()).astype(np.float32)
 
 
 def tile_plan(
     result: Saliency,
-    shape: Sequence[int],
-    viewport_deg: Sequence[float],
-    length_s: float,
+    tiles: TileGrid,
+    viewport_deg: tuple[float, ...],
+    segment_s: float,
     ladder: list[int],
     budget: int,
+    measured: TileCosts | None = None,
 ) -> dict[str, Any]:
-    """As docs/delivery.md describes it."""
-    seen, rates, planned = visibility(shape, viewport_deg).astype(np.float32), np.array(ladder), []
-    for start, stop, density in segments(result, length_s):
-        heads = cv2.resize(density, _HEADS[::-1], interpolation=cv2.INTER_AREA) * Sphere().weights(_HEADS)
-        chances = (heads.ravel() / heads.sum() @ seen).clip(0, 1)
-        levels = choose(chances * Sphere().weights(tuple(shape)).ravel(), rates, budget)
-        gaze = Sphere().resize(density * Sphere().weights(density.shape), tuple(shape))
-        found = {"probability": chances.round(4), "gaze": (gaze / gaze.sum()).round(5), "level": levels}
-        grids = {name: values.reshape(shape).tolist() for name, values in found.items()}
-        planned.append(
-            {"start_s": round(start, 6), "end_s": round(stop, 6), "bitrate": int(rates[levels].mean()), **grids}
-        )
-    described = {
-        "rows": shape[0],
-        "columns": shape[1],
+    """As docs/tiles.md describes it. `measured` are the costs of the encoded tiles, if there are any."""
+    costs = measured or TileCosts.assumed(tiles, ladder)
+    filled = tiles.viewport_shares(viewport_deg)
+    seen = (filled > 0).astype(np.float32)
+    segments = []
+    for number, (start, end, density) in enumerate(_segments(result, segment_s)):
+        heads = head_shares(density)
+        bitrates, errors = (each[min(number, len(each) - 1)] for each in (costs.bitrates, costs.errors))
+        viewport_share = (heads @ filled).astype(float)
+        levels = choose_levels(viewport_share, bitrates, errors, budget)
+        grids = {
+            "probability": (heads @ seen).astype(float).clip(0, 1).round(4),
+            "viewport_share": viewport_share.round(5),
+            "gaze": tiles.gaze_shares(density).round(5),
+            "level": levels,
+        }
+        bitrate = round(bitrates[np.arange(len(levels)), levels].sum())
+        segment = {"start_s": round(start, 6), "end_s": round(end, 6), "bitrate": bitrate}
+        segments.append(segment | {name: values.reshape(tiles.shape).tolist() for name, values in grids.items()})
+    return {
+        "format": FORMAT,
+        "format_version": VERSION,
+        "rows": tiles.shape[0],
+        "columns": tiles.shape[1],
+        **_in_pixels(tiles),
         "viewport_deg": list(viewport_deg),
         "ladder": ladder,
         "budget": budget,
+        "segments": segments,
     }
-    return {"format": FORMAT, "format_version": VERSION, **described, "segments": planned}
+
+
+def _in_pixels(tiles: TileGrid) -> dict[str, Any]:
+    if tiles.block_px is None:
+        return {}
+    height, width = tiles.picture_shape
+    rectangles = np.reshape(tiles.rectangles(), (*tiles.shape, 4)).tolist()
+    return {"width": width, "height": height, "block": tiles.block_px, "rectangles": rectangles}
+
+
+def _segments(result: Saliency, length_s: float) -> Iterator[tuple[float, float, Map]]:
+    """Each segment's start, end and mean map. They count from the first frame, as a packager's do."""
+    clip_end = result.end_s
+    count = max(1, round(_MAPS_PER_S * length_s))
+    for start in np.arange(result.times[0], clip_end - _SLACK_S, length_s).tolist():
+        end = min(start + length_s, clip_end)
+        times = start + (end - start) * (np.arange(count) + 0.5) / count
+        yield start, end, np.mean([result.at(time) for time in times], axis=0)
