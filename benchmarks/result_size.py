@@ -9,7 +9,7 @@ import numpy as np
 
 import gazecast
 
-FOLDERS = ("conversations/media", "sequences/media", "odv")
+FOLDERS = ("conversations/media", "footage/media", "odv", "spatial")
 
 
 def measure(video: Path, file: Path) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack, cast
 
 import pandas as pd
 
@@ -76,7 +76,7 @@ def view(
     reporter = reporter or Reporter()
     one_of(Path(out).suffix, (".html", ".htm"), "kind of output")
     saved = [maps] if isinstance(maps, str | PathLike | Saliency) else list(maps)
-    chosen: list[StrPath | Model] = listed(models)
+    chosen: list[StrPath | Model] = listed(cast(Any, models))
     count = is_result(source) + len(saved) + len(chosen)
     if count > MOST_RESULTS:
         raise UsageError(f"The page shows one or two sets of maps, not {count}.")

@@ -14,11 +14,13 @@ from gazecast.saliency.store import MapStore
 
 _BYTES_PER_MAP = 3300  # 71 MB an hour at six a second, which leaves room for the times and the maps at cuts
 _USUAL_PIXELS = 192 * 96  # larger maps get a larger budget
-_LEVELS_PER_OCTAVE = (64, 32, 24, 16, 12, 8, 6, 5, 4, 3, 2)  # from fine to coarse
-_FIRST_TRIED = _LEVELS_PER_OCTAVE.index(8)
+# From fine to coarse: the levels per octave, and whether faint values are held from map to map. Holding saves space
+# on a steady camera, and costs space on a moving one.
+_PRECISIONS = (*((levels, False) for levels in (64, 32, 24, 16, 12, 8, 6, 5, 4, 3, 2)), (3, True), (2, True))
+_FIRST_TRIED = _PRECISIONS.index((6, False))
 _ROOM_TO_REFINE = 0.85  # below this share of the budget, the next finer precision is likely to fit
 # A chunk is a few rows of many maps, so that deflate's short window reaches back to the maps before.
-_CHUNK_MAPS, _CHUNK_ROWS = 32, 16
+_CHUNK_MAPS, _CHUNK_ROWS = 32, 8
 _CHUNK_PIXELS = 1 << 22  # of the maps that are compressed together
 _DEFLATE_LEVEL = 7
 
@@ -45,12 +47,14 @@ class _Compressor:
         self._surface, self._chunk_shape = surface, chunk_shape
         self._spare_bytes = 0.0
         self._try_exact = True
-        self._precision = _FIRST_TRIED  # an index into _LEVELS_PER_OCTAVE
+        self._precision = _FIRST_TRIED  # an index into _PRECISIONS
 
     def within_budget(self, block: Array) -> list[bytes]:
-        """The block's chunks. At the coarsest precision they may exceed the budget."""
+        """The block's chunks. They exceed the budget only if no precision meets it."""
         allowance = len(block) * _BYTES_PER_MAP * max(1, block[0].size / _USUAL_PIXELS)
         budget = allowance + self._spare_bytes
+        noisy_bytes = np.count_nonzero(block.view(np.uint8)[..., ::4])  # the lowest of each value hardly compresses
+        self._try_exact &= bool(noisy_bytes <= budget)
         if self._try_exact:
             chunks = _deflated(block, self._chunk_shape)
             self._try_exact = _size(chunks) <= budget
@@ -60,15 +64,24 @@ class _Compressor:
         return chunks
 
     def _rounded(self, block: Array, budget: float) -> list[bytes]:
-        while True:
-            levels = _LEVELS_PER_OCTAVE[self._precision]
-            chunks = _deflated(np.stack([rounded(each, self._surface, levels) for each in block]), self._chunk_shape)
-            if _size(chunks) <= budget or levels == _LEVELS_PER_OCTAVE[-1]:
+        attempts = {}
+        for precision in range(self._precision, len(_PRECISIONS)):
+            attempts[precision] = _deflated(self._rounded_maps(block, *_PRECISIONS[precision]), self._chunk_shape)
+            if _size(attempts[precision]) <= budget:
                 break
-            self._precision += 1
-        if _size(chunks) < _ROOM_TO_REFINE * budget:
+        self._precision = min(attempts, key=lambda precision: _size(attempts[precision]))
+        chunks = attempts[self._precision]
+        has_room = _size(chunks) < _ROOM_TO_REFINE * budget
+        holding_failed = _PRECISIONS[self._precision][1] and _size(chunks) > budget
+        if has_room or holding_failed:
             self._precision = max(0, self._precision - 1)
         return chunks
+
+    def _rounded_maps(self, block: Array, levels_per_octave: int, hold: bool) -> Array:
+        maps: list[Array] = []
+        for density in block:
+            maps.append(rounded(density, self._surface, levels_per_octave, maps[-1] if hold and maps else None))
+        return np.stack(maps)
 
 
 def _deflated(block: Array, chunk_shape: tuple[int, int, int]) -> list[bytes]:

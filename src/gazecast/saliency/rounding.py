@@ -13,13 +13,16 @@ from gazecast.geometry import Array, Map, Surface
 _KEPT_BITS = 7  # of the mantissa, which leaves two of a float's four bytes zero
 _DROPPED_BITS = 23 - _KEPT_BITS
 _MEAN_PASSES, _MEAN_TOLERANCE = 4, 1e-4
+_FAINT_GAP = 1 / 4  # of the grid's step: up to this gap between levels, a value hardly bears on the correlation
+_USEFUL_GAP = 1 / 32  # of the widest: below this gap, a value hardly bears on the mean
 # The rounding error's variance as a share of the map's own. The correlation falls by half of it.
 _AIMED_ERROR, _MOST_ERROR = 0.0008, 0.0018
 
 
-def rounded(density: Map, surface: Surface, levels_per_octave: int) -> Map:
+def rounded(density: Map, surface: Surface, levels_per_octave: int, previous: Map | None = None) -> Map:
     """The density with that many values from each number up to its double, and with the same area-weighted mean.
 
+    A faint value stays as it was in the `previous` rounded map while that is one of its two neighbouring levels.
     A map that would suffer more than that, such as a single bright pixel, is given back as it is.
     """
     deviation = min(float(density.std()), _weighted_deviation(density, surface))
@@ -30,7 +33,11 @@ def rounded(density: Map, surface: Surface, levels_per_octave: int) -> Map:
     too_coarse = above - below > step
     below = np.where(too_coarse, np.floor(density / step) * step, below)
     above = np.where(too_coarse, below + step, above)
-    result = _keeping_mean(density, below, above, surface.weights(density.shape))
+    result = np.where(density - below > above - density, above, below)
+    if previous is not None:
+        faint = (above - below <= step * _FAINT_GAP) & (density > 0)
+        result = np.where(faint & ((previous == below) | (previous == above)), previous, result)
+    _restore_mean(result, density, below, above, surface.weights(density.shape))
     error = np.square(result - density)
     close = max(error.mean(), surface.mean(error)) <= _MOST_ERROR * deviation**2
     same_mean = abs(surface.mean(result) / surface.mean(density) - 1) <= _MEAN_TOLERANCE
@@ -69,14 +76,14 @@ def _levels(per_octave: int) -> tuple[Array, Array]:
     return levels[following - 1], levels[following]
 
 
-def _keeping_mean(values: Map, below: Map, above: Map, weights: Map) -> Map:
-    """Round to the nearer neighbour, and then the other way where that was closest, until the mean is restored."""
+def _restore_mean(result: Map, values: Map, below: Map, above: Map, weights: Map) -> None:
+    """Round the other way, in place, where the choice was closest, until the result has the mean of the values."""
     gap = above - below
-    fraction = (values - below) / gap
-    result = np.where(fraction > 0.5, above, below)
     excess = float(np.sum((result - values) * weights))
-    candidates = np.flatnonzero(result > values if excess > 0 else result < values)
-    candidates = candidates[np.argsort(np.abs(fraction.ravel()[candidates] - 0.5), kind="stable")]
+    can_change = result > values if excess > 0 else result < values
+    candidates = np.flatnonzero(can_change & (gap >= gap.max() * _USEFUL_GAP))
+    rounding_error = np.abs(result - values).ravel()[candidates] / gap.ravel()[candidates]
+    candidates = candidates[np.argsort(-rounding_error, kind="stable")]
     effects, remaining = (gap * weights).ravel(), abs(excess)
     for _ in range(_MEAN_PASSES):  # each with the candidates whose effect is small enough for what is left
         candidates = candidates[effects[candidates] <= remaining]
@@ -86,4 +93,3 @@ def _keeping_mean(values: Map, below: Map, above: Map, weights: Map) -> Map:
         remaining -= effects[changed].sum()
         if remaining < _MEAN_TOLERANCE / 2:
             break
-    return result
