@@ -9,7 +9,7 @@ import numpy as np
 
 import gazecast
 
-FOLDERS = ("conversations/media", "footage/media", "odv", "spatial")
+FOLDERS = ("conversations/media", "footage/media", "odv")
 
 
 def measure(video: Path, file: Path) -> str:
@@ -29,7 +29,7 @@ def measure(video: Path, file: Path) -> str:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[2]) if len(sys.argv) > 2 else 2
+    count = int(sys.argv[2]) if len(sys.argv) > 2 else 3
     with tempfile.TemporaryDirectory() as scratch:
         for folder in FOLDERS:
             for video in sorted(Path(sys.argv[1], folder).glob("*.mp4"))[:count]:

@@ -4,6 +4,7 @@ The data set is ordinary float32 behind HDF5's own shuffle and deflate filters, 
 """
 
 import zlib
+from math import ceil, log
 
 import h5py
 import numpy as np
@@ -18,6 +19,8 @@ _USUAL_PIXELS = 192 * 96  # larger maps get a larger budget
 # on a steady camera, and costs space on a moving one.
 _PRECISIONS = (*((levels, False) for levels in (64, 32, 24, 16, 12, 8, 6, 5, 4, 3, 2)), (3, True), (2, True))
 _FIRST_TRIED = _PRECISIONS.index((6, False))
+_COARSEST_UNHELD = _PRECISIONS.index((2, False))
+_SAVING_PER_STEP = 1.12  # about the ratio of the sizes at two neighbouring precisions
 _ROOM_TO_REFINE = 0.85  # below this share of the budget, the next finer precision is likely to fit
 # A chunk is a few rows of many maps, so that deflate's short window reaches back to the maps before.
 _CHUNK_MAPS, _CHUNK_ROWS = 32, 8
@@ -64,12 +67,15 @@ class _Compressor:
         return chunks
 
     def _rounded(self, block: Array, budget: float) -> list[bytes]:
-        attempts = {}
-        for precision in range(self._precision, len(_PRECISIONS)):
+        attempts, precision = {}, self._precision
+        while precision < len(_PRECISIONS):
             attempts[precision] = _deflated(self._rounded_maps(block, *_PRECISIONS[precision]), self._chunk_shape)
-            if _size(attempts[precision]) <= budget:
+            size = _size(attempts[precision])
+            if size <= budget:
                 break
-        self._precision = min(attempts, key=lambda precision: _size(attempts[precision]))
+            likely = precision + ceil(log(size / max(budget, 1), _SAVING_PER_STEP))
+            precision = max(precision + 1, min(likely, _COARSEST_UNHELD))
+        self._precision = min(attempts, key=lambda tried: _size(attempts[tried]))
         chunks = attempts[self._precision]
         has_room = _size(chunks) < _ROOM_TO_REFINE * budget
         holding_failed = _PRECISIONS[self._precision][1] and _size(chunks) > budget
