@@ -94,7 +94,7 @@ def test_an_interruption_leaves_the_earlier_result_and_no_half_file(tmp_path, si
     source = made.write(tmp_path / "a.mp4", [cv2.resize(frame, (1280, 640)) for frame in FRAMES] * 4)
     (out := tmp_path / "out").mkdir()
     (out / "b.mp4").write_text("earlier")
-    process = launch("encode", source, "--out", out / "b.mp4", "--preset", "veryslow", "--model", "prior")
+    process = launch("encode", source, "--out", out / "b.mp4", "--preset", "veryslow", "--model", "prior", "--force")
     while not any(out.glob(".*/*")) and process.poll() is None:
         time.sleep(0.005)
     process.send_signal(getattr(signal, sign))
@@ -115,7 +115,12 @@ def test_a_full_disk_is_one_line_and_loses_nothing(tmp_path, command, name):
     (out / name).write_text("earlier")
     target = out if command == "predict" else out / name
     process = launch(
-        command, source, "--out", target, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        command,
+        source,
+        "--out",
+        target,
+        "--force",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
     )
     lines = process.communicate(timeout=60)[1].splitlines()
     assert len(lines) == process.returncode == 1 and "cannot be written" in lines[0], lines

@@ -51,12 +51,6 @@ def find_source(result: Saliency) -> Path:
     raise InputError(f"{name}, of which these maps were made, cannot be found. Pass it, with the maps as --maps.")
 
 
-def check_unchanged(result: Saliency) -> None:
-    """Refuse maps whose clip is there but has changed. For jobs that can do without the clip itself."""
-    if any(path.exists() for path in result.sources):
-        find_source(result)
-
-
 def open_matching(source: StrPath | Clip, *results: Saliency, **options: Unpack[ReadOptions]) -> Clip:
     """The clip, read as it was for the first result unless `options` say otherwise. Maps of another are refused."""
     asked = non_default(source.options | options if isinstance(source, Clip) else options)
