@@ -42,10 +42,11 @@ results: .venv/.dev
 peers: runs/peers/.ready
 	runs/peers/bin/python benchmarks/metrics_peer.py
 	runs/peers/bin/python benchmarks/sr_peer.py $(DATA)
+	runs/peers/bin/python benchmarks/exports_peer.py $(DATA)
 
 runs/peers/.ready:
 	$(PYTHON) -m venv runs/peers
-	runs/peers/bin/pip install --quiet --editable . 'setuptools<81' 'numpy<2.4' torch==2.13.0 pysaliency
+	runs/peers/bin/pip install --quiet --editable . 'setuptools<81' 'numpy<2.4' torch==2.13.0 pysaliency pymovements
 	runs/peers/bin/pip install --quiet --force-reinstall --no-deps opencv-contrib-python-headless
 	touch $@
 

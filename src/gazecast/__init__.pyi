@@ -14,11 +14,13 @@ from .errors import WorkerError as WorkerError
 from .eyetracking.logs import read_log as read_log
 from .eyetracking.screen import Screen as Screen
 from .jobs.batch import Outcome as Outcome
+from .jobs.aoi import aoi as aoi
 from .jobs.benchmark import benchmark as benchmark
 from .jobs.benchmark import compare_models as compare_models
 from .jobs.benchmark import evaluate as evaluate
 from .jobs.demo import make_demo as make_demo
 from .jobs.encode import encode as encode
+from .jobs.export import export as export
 from .jobs.gaze import prepare_gaze as prepare_gaze
 from .jobs.predict import predict_files as predict_files
 from .jobs.reframe import reframe as reframe

@@ -65,7 +65,7 @@ class Design:
         """A row for each trial that has gaze, with its `label` and its number of `fixations`."""
         parts = []
         for stimulus in self.stimuli:
-            labels = trial_labels(stimulus).assign(label=self.labels(stimulus.fixations))
+            labels = trial_labels(stimulus.name, stimulus.fixations).assign(label=self.labels(stimulus.fixations))
             parts.append(labels.value_counts(sort=False).rename("fixations").reset_index())
         return pd.concat(parts, ignore_index=True)
 
@@ -98,10 +98,9 @@ class Design:
         return any(any(self._column(stimulus.fixations)) for stimulus in self.stimuli)
 
 
-def trial_labels(stimulus: Stimulus) -> pd.DataFrame:
+def trial_labels(media: str, fixations: Fixations) -> pd.DataFrame:
     """The TRIAL columns of each fixation."""
-    fixations = stimulus.fixations
-    columns = (stimulus.name, fixations.observers, fixations.conditions, fixations.groups, fixations.trials)
+    columns = (media, fixations.observers, fixations.conditions, fixations.groups, fixations.trials)
     return pd.DataFrame(dict(zip(TRIAL, columns, strict=True)))
 
 
@@ -112,7 +111,7 @@ def onsets_s(fixations: Fixations) -> Array:
 
 def scanpaths(stimulus: Stimulus) -> tuple[pd.DataFrame, Fixations, Array]:
     """The stimulus's trials, its fixations in the order of trial and time, and the row of each one's trial."""
-    labels = trial_labels(stimulus)
+    labels = trial_labels(stimulus.name, stimulus.fixations)
     trial_of = labels.groupby(TRIAL, sort=False).ngroup().to_numpy()
     # Fixations without times keep the order of their rows.
     order = np.lexsort((np.nan_to_num(onsets_s(stimulus.fixations)), trial_of))

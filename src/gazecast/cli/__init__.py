@@ -8,10 +8,12 @@ import typer
 
 import gazecast
 from gazecast.cli import (
+    aoi,
     benchmark,
     demo,
     encode,
     evaluate,
+    export,
     gaze,
     info,
     models,
@@ -42,6 +44,8 @@ for command in (
     evaluate.evaluate,
     benchmark.benchmark,
     study.study,
+    aoi.aoi,
+    export.export,
     train.train,
     demo.demo,
 ):
