@@ -81,6 +81,7 @@ def test_one_area_written_in_many_ways(looks, areas):
         ("area,x0,y0,x1,y1,start_s\na,5,5,9,9,3000\n", "Check the names of the media, and the times"),
         ("area,x0,y0,x1,y1,time_s\na,5,5,9,9,1\na,6,6,9,9,1\n", "a second time"),
         ("area,media,x0,y0,x1,y1\na,other.mp4,5,5,9,9\n", "Check the names"),
+        ("area,x0,y0,x1,y1,Time (min)\na,5,5,9,9,1\n", "whose unit is not clear"),
         ("area,mask\na,missing.png\n", "cannot be read"),
         ("thing,where\na,b\n", "needs the column area"),
     ],
@@ -97,7 +98,7 @@ def test_an_area_moves_between_keyframes_and_can_vanish(tmp_path):
     assert row[["dwell_s", "first_look_s", "shown_s", "dwell_share"]].tolist() == pytest.approx([0.5, 0.5, 2.5, 0.2])
 
 
-def test_a_folder_of_masks_follows_the_frames(tmp_path):
+def test_masks_and_keyframes_can_go_by_frame(tmp_path):
     folder = data_set(tmp_path, [("a", 0, 1000, *LEFT)], end_s=1)
     (folder / "media").mkdir()
     (folder / "masks").mkdir()
@@ -108,6 +109,8 @@ def test_a_folder_of_masks_follows_the_frames(tmp_path):
         cv2.imwrite(str(folder / f"masks/{frame:04}.png"), mask)
     row = measured(folder, "area,mask\nhalf,masks\n").iloc[0]
     assert row[["shown_s", "dwell_s", "first_look_s"]].tolist() == pytest.approx([0.6, 0.4, 0.2])
+    row = measured(folder, "area,frame,x,y,w,h\nbox,2,0,0,200,200\nbox,5,0,0,200,200\n").iloc[0]
+    assert row["dwell_s"] == pytest.approx(0.6)
 
 
 def test_areas_cross_the_seam(tmp_path):

@@ -28,6 +28,9 @@ def examples(tmp_path_factory):
     (folder / "logs").mkdir()
     (folder / "logs/p1.csv").write_text("time_ms,x,y\n" + "".join(f"{10 * n},500,500\n" for n in range(100)))
     (folder / "odd.csv").write_text("t,gx,gy\n" + "".join(f"{n / 100},0.3,0.4\n" for n in range(100)))
+    for page in PAGES:  # a table that a page shows under its file's name
+        for name, text in re.findall(r"`(\w+\.csv)`:\n\n```csv\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+            (folder / name).write_text(text)
     return folder
 
 

@@ -6,9 +6,10 @@ from typing import Literal, get_args
 
 import pandas as pd
 
+from gazecast.analysis.aoi.area_file import AreaFile
 from gazecast.analysis.aoi.automatic import FoundAreas, find_areas
 from gazecast.analysis.aoi.comparisons import compare_areas
-from gazecast.analysis.aoi.drawn import AreaFile
+from gazecast.analysis.aoi.drawn import drawn_areas
 from gazecast.analysis.aoi.measures import COLUMNS, measure
 from gazecast.analysis.aoi.regions import Area
 from gazecast.analysis.design import Design
@@ -93,7 +94,7 @@ def aoi(
     page = Path(out, "aoi.html") if out else None
     inputs = [*dataset_files(whole), *(file.sources if file else ())]
     guard = OutputGuard(inputs, implied=[page], force=force, reporter=reporter)
-    drawn = [file.areas(stimulus) if file else [] for stimulus in design.stimuli]
+    drawn = [drawn_areas(file, stimulus) if file else [] for stimulus in design.stimuli]
     if file:
         _check_media(file, whole, reporter)
     if kinds and (absent := [stimulus.path for stimulus in design.stimuli if not stimulus.path.exists()]):

@@ -25,7 +25,7 @@ from gazecast.reports.findings import Sentence
 
 PAGE = "aoi.html"
 _MOST_PLOTTED = 24  # areas, of those with the most gaze
-_MOST_SENTENCES = 12  # without an effect; the table has the rest
+_MOST_SENTENCES = 6  # without an effect; the table has the rest
 _MEANS = ["dwell_share", "dwell_s", "first_look_s", "fixations", "visits"]
 
 Example = tuple[Stimulus, Sequence[Area]]
@@ -52,7 +52,7 @@ def aoi_report(
         figures,
         name=design.dataset.path.resolve().name,
         design=design,
-        sentences=[*_findings(design, tables["tests"]), *_delays(changes)],
+        sentences=list(_findings(design, tables["tests"], changes)),
         tests=tables["tests"].dropna(subset="p").to_dict("records"),
         means=means.reindex(order).dropna(subset="observers").reset_index().to_dict("records"),
         observers=design.observers().to_dict("records"),
@@ -61,30 +61,27 @@ def aoi_report(
     )
 
 
-def _findings(design: Design, tests: pd.DataFrame) -> Iterator[Sentence]:
-    sentences = [_sentence(row) for row in tests.to_dict("records")]
-    without_effect = [sentence for sentence in sentences if not sentence.found]
+def _findings(design: Design, tests: pd.DataFrame, changes: pd.DataFrame) -> Iterator[Sentence]:
+    sentences = [_sentence(row) for row in tests[tests["reason"] == ""].to_dict("records")]
     yield from (sentence for sentence in sentences if sentence.found)
+    yield from _delays(changes)
+    without_effect = [sentence for sentence in sentences if not sentence.found]
     yield from without_effect[:_MOST_SENTENCES]
     if rest := without_effect[_MOST_SENTENCES:]:
-        yield Sentence(
-            f"No difference was found, or could be tested, in {wording.counted(len(rest), 'more comparison')}."
-        )
+        yield Sentence(f"No difference was found in {wording.counted(len(rest), 'more test')}; see the last table.")
+    for (first, second, reason), own in tests[tests["reason"] != ""].groupby(["first", "second", "reason"], sort=False):
+        yield Sentence(f"{first} and {second} cannot be compared on {wording.enumerated(own['within'])}: {reason}.")
     if len(design.conditions) == 1:
         yield Sentence("The fixations name no second condition or group, so none are compared.")
 
 
 def _sentence(row: Mapping[str, Any]) -> Sentence:
-    is_of_faces = row["measure"] == "share_per_face"
-    talking = "A talking face" if row["within"] == ALL else f"Under {row['within']}, a talking face"
-    if row["reason"]:
-        pair = f"{talking} and a silent one" if is_of_faces else f"{row['within']}: {row['first']} and {row['second']}"
-        return Sentence(f"{pair} cannot be compared: {row['reason']}.")
     first, second = (f"{100 * row[name]:.1f}%" for name in ("first_mean", "second_mean"))
-    if is_of_faces:
+    if row["measure"] == "share_per_face":
+        talking = "A talking face" if row["within"] == ALL else f"Under {row['within']}, a talking face"
         claim = f"{talking} gets {first} of the gaze, and a silent face beside it {second}"
     else:
-        claim = f"{row['within']}: {first} of the gaze under {row['first']}, and {second} under {row['second']}"
+        claim = f"“{row['within']}” gets {first} of the gaze under {row['first']}, and {second} under {row['second']}"
     found = row["p_corrected"] <= ALPHA
     evidence = [
         f"difference {wording.number(100 * row['difference'], 1, signed=True)} points",
@@ -154,7 +151,7 @@ def _dwell(design: Design, by_observer: pd.DataFrame) -> Figure:
     shares = by_observer["dwell_share"].dropna()
     largest = shares.groupby("area").mean().nlargest(_MOST_PLOTTED).index
     names = [name for name in shares.index.unique("area") if name in largest]
-    figure, [axes] = panels(1, 0.12 + 0.045 * len(names) * (1 + len(design.conditions)))
+    figure, [axes] = panels(1, 0.12 + 0.035 * len(names) * (1 + len(design.conditions)))
     marks = _dot_plot(axes, design, shares, names)
     axes.set(xlabel="Share of gaze while the area is there (%)", ylabel="Area")
     if len(design.conditions) > 1:

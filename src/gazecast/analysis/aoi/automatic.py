@@ -61,7 +61,7 @@ def find_areas(
     map_spans = _spans_from(measured.map_times)
     if "text" in kinds:
         frames = np.repeat(np.arange(len(measured.text)), [len(lines) for lines in measured.text])
-        lines = _widened(np.vstack(measured.text), stimulus, margin_deg)
+        lines = widened(np.vstack(measured.text), stimulus, margin_deg)
         areas.append(Area("text", "text", Boxes.by_frame(stimulus.surface, map_spans, frames, lines), layer="faces"))
     if "sound" in kinds:
         heard = [packed is not None for packed in measured.sound]
@@ -104,7 +104,7 @@ class _FaceAreas:
         self._spans = _spans_from(measured.frame_times)
         self._frames = np.searchsorted(measured.frame_times, table["time_s"])
         self._people = table["person"].to_numpy()
-        self._boxes = _part_boxes(table, partial(_widened, stimulus=stimulus, margin_deg=margin_deg))
+        self._boxes = _part_boxes(table, partial(widened, stimulus=stimulus, margin_deg=margin_deg))
         self._turns = turns(table).assign(
             person=lambda rows: rows["track"].map(table.groupby("track")["person"].first())
         )
@@ -144,7 +144,7 @@ class _FaceAreas:
         return Boxes.by_frame(self._surface, self._spans, self._frames[rows], self._boxes[kind][rows])
 
 
-def _part_boxes(table: pd.DataFrame, widened: Callable[[Array], Array]) -> dict[str, Array]:
+def _part_boxes(table: pd.DataFrame, widen: Callable[[Array], Array]) -> dict[str, Array]:
     """The eyes and the mouth meet halfway between them, and each reaches as far the other way."""
     faces = table[BOX].to_numpy(float)
     centres = (faces[:, :2] + faces[:, 2:]) / 2
@@ -155,14 +155,15 @@ def _part_boxes(table: pd.DataFrame, widened: Callable[[Array], Array]) -> dict[
     nose = (eyes[:, 1] + mouths[:, 1]) / 2
 
     def band(x: Array, share: float, top: Array) -> Array:
-        return widened(np.column_stack([x - share * width / 2, top, x + share * width / 2, top + apart]))
+        return widen(np.column_stack([x - share * width / 2, top, x + share * width / 2, top + apart]))
 
     eye_boxes, mouth_boxes = band(eyes[:, 0], _EYES_WIDTH, nose - apart), band(mouths[:, 0], _MOUTH_WIDTH, nose)
     eye_boxes[:, 3] = mouth_boxes[:, 1] = nose
-    return {"faces": widened(faces), "eyes": eye_boxes, "mouths": mouth_boxes}
+    return {"faces": widen(faces), "eyes": eye_boxes, "mouths": mouth_boxes}
 
 
-def _widened(boxes: Array, stimulus: Stimulus, margin_deg: float) -> Array:
+def widened(boxes: Array, stimulus: Stimulus, margin_deg: float) -> Array:
+    """The boxes, with a margin of visual angle on each side."""
     across = np.full(len(boxes), margin_deg / stimulus.degrees_across)
     down = across * stimulus.surface.aspect
     if isinstance(stimulus.surface, Sphere):  # a degree takes more of a row that lies nearer to a pole

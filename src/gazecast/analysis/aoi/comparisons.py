@@ -57,7 +57,7 @@ def _test(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> dict[str, 
     """On the clips that both have. Each clip's own level is taken out, since observers need not see the same ones."""
     levels = ((first.groupby("media")[measure].mean() + second.groupby("media")[measure].mean()) / 2).dropna()
     if not len(levels):
-        return {"clips": 0, "reason": "they share no clip with this area"}
+        return {"clips": 0, "reason": "they share no such clip"}
     offsets = levels - levels.mean()
     a, b = (
         (rows[measure] - rows["media"].map(offsets)).groupby(rows["observer"]).mean().dropna()
