@@ -196,7 +196,7 @@ def horizon(random, size, photo):
     """A strip of a photo drawn out sideways, like sea, sky and fields, or a fast pan."""
     source = photo()
     width = max(2, round(source.width * random.uniform(0.02, 0.4)))
-    left = random.integers(source.width - width)
+    left = int(random.integers(source.width - width))
     return source.crop((left, 0, left + width, source.height)).resize(size, Image.Resampling.BICUBIC)
 
 

@@ -105,7 +105,7 @@ class Clip:
         """Whether a `span` can be read without all that comes before it."""
         if self.kind != "video":
             return self.kind == "frames"
-        with open_container(self.path) as container:
+        with open_container(self.path, sound_only=True) as container:
             return is_indexed(container)
 
     def frames(self, rate_hz: float | None = None) -> Generator[Frame, None, None]:

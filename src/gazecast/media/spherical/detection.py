@@ -38,6 +38,7 @@ _FAINT_POLE, _CLEAR_POLE, _UNMISTAKABLE_POLE = seams.Pole(0.7, 0.78), seams.Pole
 _BLANK_POLE_DETAIL = 0.015
 # Other layouts.
 _LEAST_CUBE_MATCH, _LEAST_CUBE_LEAD = 0.35, 0.25
+_BARE_CUBE_EDGES = 0.33  # the share that may lie in bare sky, and match nothing
 _LEAST_EYE_MATCH, _LEAST_EYE_LEAD, _LEAST_PARALLAX_PX = 0.75, 0.4, 0.5
 _BLACK, _BLANK_DEVIATION = 24, 2  # grey levels
 _WIDEST_BAR = 0.4
@@ -207,10 +208,13 @@ def _has_two_circles(frame: Image) -> bool:
 
 
 def _cube_packing(frame: Image) -> str | None:
-    measured = {name: seams.measure_cube_edges(frame, name) for name in cubemap.FACES}
-    best = max(measured, key=measured.__getitem__)
-    match, lead = measured[best]
-    return best if match > _LEAST_CUBE_MATCH and lead > _LEAST_CUBE_LEAD else None
+    at_edges = {name: seams.measure_cube_edges(frame, name) for name in cubemap.FACES}
+    matches = {name: np.sort(each)[int(_BARE_CUBE_EDGES * len(each))] for name, each in at_edges.items()}
+    best = max(matches, key=matches.__getitem__)
+    if matches[best] < _LEAST_CUBE_MATCH:
+        return None
+    leads = at_edges[best] - seams.measure_cube_edges(frame, best, further_in=True).clip(0)
+    return best if np.median(leads) > _LEAST_CUBE_LEAD else None
 
 
 def _stereo_packing(frame: Image) -> str:

@@ -22,7 +22,6 @@ _STRIP_COLUMNS, _STRIP_PARTS = 8, 8  # on each side of the seam, and from top to
 _BAND_COLUMNS, _BAND_WEIGHT = [3, 5, 8], 2
 _BORDER_COLUMNS = 10
 _CUBE_INSETS = (0.012, 0.15)  # from an edge, in half faces: at it, and further in
-_CUBE_QUANTILE = 0.35  # some edges lie in bare sky
 _POLE_ROWS = 3
 _POLAR_BANDS = (slice(2, 14), slice(14, 30), slice(30, 46))  # the further ones serve where sky or a patch is blank
 _BLANK = 0.05  # grey levels, added so that a blank cap is as round as an ordinary picture
@@ -117,14 +116,11 @@ def measure_poles(image: Array) -> tuple[Pole, Pole]:
     return poles[0], poles[1]
 
 
-def measure_cube_edges(frame: Image, projection: str) -> tuple[float, float]:
-    """How well most faces' edges match those that they would meet, and the lead of that over the match further in."""
-    matches = []
-    for rims in _cube_rims(projection, frame.shape):
-        inside, beyond = (_vertical_steps(Plane().lookup(frame, points).T.astype(np.float32)) for points in rims)
-        matches.append(correlation(inside, beyond))
-    at_edge, further_in = matches
-    return float(np.quantile(at_edge, _CUBE_QUANTILE)), float(np.median(at_edge - further_in.clip(0)))
+def measure_cube_edges(frame: Image, projection: str, *, further_in: bool = False) -> Array:
+    """For each edge of a face, its match with the one that it would meet: at the edge, or further in on both."""
+    rims = _cube_rims(projection, frame.shape)[int(further_in)]
+    inside, beyond = (_vertical_steps(Plane().lookup(frame, points).T.astype(np.float32)) for points in rims)
+    return correlation(inside, beyond)
 
 
 @cache

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gazecast.errors import InputError
-from gazecast.geometry import Array, Image, grid
+from gazecast.geometry import Array, Image, Shape, grid
 from gazecast.media.video.stills import read_still
 
 # What cameras, scanners and presentation programs call their pictures. In lower case, img_00001 is a frame.
@@ -64,7 +64,7 @@ def _follows(paths: Sequence[Path], place: int) -> bool:
     return not _is_graphic(current) or _is_motion(current, following, change)
 
 
-def _small(path: Path) -> tuple[Image, tuple[int, int]]:
+def _small(path: Path) -> tuple[Image, Shape]:
     still = read_still(path, preview=_SHAPE)
     grey = still.frame.to_ndarray(format="gray", height=_SHAPE[0], width=_SHAPE[1], interpolation="AREA")
     return np.ascontiguousarray(grey), still.shape or (still.frame.height, still.frame.width)

@@ -109,7 +109,7 @@ def _set_up_pillow() -> None:
 def _decode(image: "Image", preview: Shape | None) -> Still:
     width, height = image.size
     if preview:
-        image.draft(None, preview[::-1])
+        image.draft(None, (preview[1], preview[0]))
     image.load()  # which turns TIFF and HEIF upright, and clears their tag
     orientation = _ORIENTATIONS.get(image.getexif().get(_ORIENTATION_TAG, 1), Orientation())
     pixels = np.ascontiguousarray(orientation.apply(_srgb(image)))
