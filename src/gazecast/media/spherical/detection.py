@@ -32,14 +32,19 @@ _LEAST_MATCH, _LEAST_SHARE_OF_DETAIL = 0.15, 0.45
 _LEAST_DETAIL = 0.3  # neighbouring columns match less than this only where there is noise or nothing
 _MOST_SYMMETRY, _MOST_JUMP, _MOST_BORDER = 0.62, 3.0, 2.5
 _MOST_REPETITION, _MOST_REPETITION_WITH_POLES = 0.8, 0.9
-_MOST_CUT, _MOST_BLOCKY_JUMP = 0.45, 6.0
+_MOST_CUT, _MOST_CUT_WITH_STRONG_SEAM = 0.45, 0.58
+_MOST_BLOCKY_JUMP = 6.0  # coarse compression leaves steps between its blocks, and none within them
 # Poles: the most detail and roundness for each grade.
 _FAINT_POLE, _CLEAR_POLE, _UNMISTAKABLE_POLE = seams.Pole(0.7, 0.78), seams.Pole(0.5, 0.62), seams.Pole(0.16, 0.35)
+_HALF_SPHERE_POLE, _SHARP_POLE = seams.Pole(0.32, 0.58), seams.Pole(0.5, 0.32)
 _BLANK_POLE_DETAIL = 0.015
 # Other layouts.
-_LEAST_CUBE_MATCH, _LEAST_CUBE_LEAD = 0.35, 0.25
+_LEAST_CUBE_MATCH, _LEAST_CUBE_LEAD = 0.22, 0.18
 _BARE_CUBE_EDGES = 0.33  # the share that may lie in bare sky, and match nothing
-_LEAST_EYE_MATCH, _LEAST_EYE_LEAD, _LEAST_PARALLAX_PX = 0.75, 0.4, 0.5
+# Between the eyes, the least match and lead over chance. Less is asked of a frame that is shaped as two 2:1 views.
+_EYES_ALIKE, _EYES_ALIKE_BY_SHAPE = (0.75, 0.4), (0.6, 0.15)
+_LEAST_PARALLAX_PX = 0.5
+_LEAST_RIM_BRIGHTNESS = 0.55  # of a fisheye's circle, over that of its middle
 _BLACK, _BLANK_DEVIATION = 24, 2  # grey levels
 _WIDEST_BAR = 0.4
 # Votes. A frame with plain edges, or a first frame that may be a title, counts half against 360.
@@ -100,7 +105,7 @@ def guess_stereo(pictures: Iterable[Picture]) -> str:
     """The packing of a clip that is known to be 360. A title may come first, and shows none."""
     for picture in islice(pictures, _FRAMES_FOR_STEREO):
         frame = _grey(picture)
-        packing = _stereo_packing(frame)
+        packing = _stereo_packing(frame, _aspect(picture.layout))
         if packing != "mono" or seams.measure_seam(_measurable(frame)).lead > _LEAST_LEAD:
             return packing
     return "mono"
@@ -114,11 +119,13 @@ def _read_frame(plain: Layout, frame: Image) -> Probed[Layout] | _Flat:
         return Probed(replace(plain, projection=FISHEYE), "two circles on black", guessed=True)
     if barred := _within_bars(plain, frame):
         return Probed(barred, "no spherical metadata, but the edges within the bars join", guessed=True)
-    layout = replace(plain, projection="equirectangular", stereo=_stereo_packing(frame))
+    layout = replace(plain, projection="equirectangular", stereo=_stereo_packing(frame, aspect))
     eye = _measurable(layout.eye(frame))
     seam = seams.measure_seam(eye)
     eye_height, eye_width = replace(layout, projection="flat").picture_shape
-    if _is_sphere(eye, seam, eye_width / eye_height):
+    eye_aspect = eye_width / eye_height
+    squeezed = layout.stereo == "left-right" and eye_aspect < _USUAL_ASPECTS[0]
+    if _is_sphere(eye, seam, eye_aspect) and not (squeezed and _may_be_tiled(frame, eye)):
         return Probed(layout, "no spherical metadata, but the left and right edges join", guessed=True)
     if layout.stereo == "left-right" and _is_two_to_one(aspect) and _is_half_sphere(frame):
         reason = "no spherical metadata, but two square views whose poles converge"
@@ -137,13 +144,17 @@ def _is_sphere(eye: Array, seam: seams.Seam, aspect: float = 2) -> bool:
     """The better the poles, the less is asked of the seam. `aspect` is the eye's shape as it is stored."""
     continues = seam.match > max(_LEAST_MATCH, _LEAST_SHARE_OF_DETAIL * seam.detail)
     drawn = seam.symmetry > _MOST_SYMMETRY or seam.border > _MOST_BORDER
+    drawn = drawn or seam.detail < _LEAST_SHARE_OF_DETAIL * seam.match  # the edge is a line of its own
     if not continues or drawn or seam.lead < _LEAST_LEAD_WITH_POLES:
         return False
     poles = seams.measure_poles(eye)
     if _both_converge(poles, _UNMISTAKABLE_POLE) and aspect >= _USUAL_ASPECTS[0]:
         return seam.jump < _MOST_BLOCKY_JUMP or seam.lead > _STRONG_LEAD
     # A strong seam may lie between two exposures, and may have a door frame or a stitching fault elsewhere.
-    if seam.lead < _STRONG_LEAD and (seam.jump > _MOST_JUMP or seams.measure_cut(eye) > _MOST_CUT):
+    strong = seam.lead > _STRONG_LEAD and not _are_blank(poles)
+    if seams.measure_cut(eye) > (_MOST_CUT_WITH_STRONG_SEAM if strong else _MOST_CUT):
+        return False
+    if seam.jump > _MOST_JUMP and not strong:
         return False
     repetition = seams.measure_repetition(eye)
     clear = _both_converge(poles, _CLEAR_POLE)
@@ -151,9 +162,11 @@ def _is_sphere(eye: Array, seam: seams.Seam, aspect: float = 2) -> bool:
         return clear and seam.lead > _LEAST_LEAD and repetition < _MOST_REPETITION
     if clear:
         return repetition < _MOST_REPETITION_WITH_POLES
-    # One pole will do, since a logo or a patch may cover the other. Between two blank bands, both must show.
-    converge = [_converges(pole, _FAINT_POLE) for pole in poles]
-    has_pole = all(converge) if _are_blank(poles) else any(converge)
+    # One pole will do, since a logo or a patch may cover the other. Beside blank bands, it must be sharper.
+    if _are_blank(poles):
+        has_pole = any(_converges(pole, _SHARP_POLE) for pole in poles)
+    else:
+        has_pole = any(_converges(pole, _CLEAR_POLE if _are_blank([pole]) else _FAINT_POLE) for pole in poles)
     return has_pole and seam.lead > _LEAST_LEAD and repetition < _MOST_REPETITION
 
 
@@ -169,14 +182,24 @@ def _are_blank(poles: Sequence[seams.Pole]) -> bool:
     return all(pole.detail < _BLANK_POLE_DETAIL for pole in poles)
 
 
+def _may_be_tiled(frame: Image, eye: Array) -> bool:
+    """Two copies of a tile side by side join as squeezed stereo does, but have neither parallax nor a sharp pole."""
+    return not (any(_converges(pole, _SHARP_POLE) for pole in seams.measure_poles(eye)) or _has_parallax(frame))
+
+
+def _has_parallax(frame: Image) -> bool:
+    left, right = (np.ascontiguousarray(view) for view in np.hsplit(frame, 2))
+    return seams.measure_parallax(left, right) > _LEAST_PARALLAX_PX
+
+
 def _is_half_sphere(frame: Image) -> bool:
     """VR180 has no seam. So it needs parallax, which one picture shown twice lacks, or else unmistakable poles."""
-    left, right = (np.ascontiguousarray(view) for view in np.hsplit(frame, 2))
     side = seams.SHAPE[0]
-    poles = seams.measure_poles(cv2.resize(left, (side, side), interpolation=cv2.INTER_AREA).astype(np.float32))
-    if not _both_converge(poles, _CLEAR_POLE):
-        return False
-    return _both_converge(poles, _UNMISTAKABLE_POLE) or seams.measure_parallax(left, right) > _LEAST_PARALLAX_PX
+    square = cv2.resize(np.hsplit(frame, 2)[0], (side, side), interpolation=cv2.INTER_AREA)
+    poles = seams.measure_poles(square.astype(np.float32))
+    if _both_converge(poles, _UNMISTAKABLE_POLE):
+        return True
+    return _both_converge(poles, _HALF_SPHERE_POLE) and _has_parallax(frame)
 
 
 def _within_bars(plain: Layout, frame: Image) -> Layout | None:
@@ -203,8 +226,9 @@ def _has_two_circles(frame: Image) -> bool:
     small = cv2.resize(frame, (128, 64), interpolation=cv2.INTER_AREA)
     radius = np.tile(2 * np.linalg.norm(grid((64, 64)) - 0.5, axis=-1), 2)
     black_outside = np.mean(small[radius > 1.08] < _BLACK) > 0.97
-    lit_to_the_rim = np.mean(small[(radius > 0.8) & (radius < 0.92)] > _BLACK) > 0.7
-    return bool(black_outside and lit_to_the_rim and np.mean(small[radius < 0.9] > _BLACK) > 0.8)
+    middle, rim = small[radius < 0.85], small[(radius > 0.88) & (radius < 0.95)]
+    lit_to_the_rim = np.mean(middle > _BLACK) > 0.8 and rim.mean() > _LEAST_RIM_BRIGHTNESS * middle.mean()
+    return bool(black_outside and lit_to_the_rim)
 
 
 def _cube_packing(frame: Image) -> str | None:
@@ -217,16 +241,17 @@ def _cube_packing(frame: Image) -> str | None:
     return best if np.median(leads) > _LEAST_CUBE_LEAD else None
 
 
-def _stereo_packing(frame: Image) -> str:
+def _stereo_packing(frame: Image, aspect: float) -> str:
     """The packing under which the two halves of a grey frame are the same scene."""
     small = cv2.resize(frame, (96, 96), interpolation=cv2.INTER_AREA).astype(np.float32)
     detail = small - cv2.GaussianBlur(small, (0, 0), 4)
-    for axis, packing in enumerate(("top-bottom", "left-right")):
+    for axis, packing, eye_aspect in ((0, "top-bottom", 2 * aspect), (1, "left-right", aspect / 2)):
+        least_match, least_lead = _EYES_ALIKE_BY_SHAPE if _is_two_to_one(eye_aspect) else _EYES_ALIKE
         first, second = np.split(detail, 2, axis=axis)
         shifted = np.roll(second, len(small) // 8, axis=axis)  # stripes and flat colour match at any shift
         match = seams.correlation(first.ravel(), second.ravel())
         by_chance = seams.correlation(first.ravel(), shifted.ravel())
-        if match > _LEAST_EYE_MATCH and match - by_chance > _LEAST_EYE_LEAD:
+        if match > least_match and match - by_chance > least_lead:
             return packing
     return "mono"
 

@@ -93,7 +93,8 @@ def measure_cut(image: Array) -> float:
 def measure_parallax(left: Image, right: Image) -> float:
     """How far the disparity between two views varies, in pixels. It does not between two copies of one picture."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST).calc(left, right, None)  # type: ignore[call-overload]
-    near, far = np.quantile(flow[..., 0], [0.9, 0.1])
+    slopes = np.abs(cv2.Sobel(cv2.GaussianBlur(left, (0, 0), 2), cv2.CV_32F, 1, 0))
+    near, far = np.quantile(flow[..., 0][slopes >= np.quantile(slopes, 0.85)], [0.9, 0.1])  # bare areas give noise
     return float(near - far)
 
 
