@@ -96,7 +96,8 @@ def test_motion_finds_what_moves_against_the_background(pan):
     for step in range(2):
         frame = scene[:, pan * step :][:, :448].copy()
         frame[60:100, 300 + 6 * step :][:, :40] = made.texture(40, 40, 3)
-        speed = motion.measure(step / 6, frame)
+        movement = motion.measure(step / 6, frame)
+    speed = movement.speed
     assert peak(speed) == pytest.approx([325 / 448, 80 / 256], abs=0.09)
     assert speed[40:].mean() < 0.02 * speed.max()
 
@@ -105,7 +106,7 @@ def test_a_turning_360_camera_is_not_motion():
     motion, canvas = Motion(Sphere()), Sphere().canvas
     scene = cv2.resize(ROOM, canvas.picture_shape[::-1])
     speeds = [motion.measure(step / 6, canvas.draw(np.roll(scene, 7 * step, axis=1))) for step in range(2)]
-    assert speeds[1].mean() < 0.02 * (7 * 6 / 896)
+    assert speeds[1].speed.mean() < 0.02 * (7 * 6 / 896)
 
 
 def test_memory_does_not_grow_with_length(tmp_path, monkeypatch):

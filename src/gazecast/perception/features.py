@@ -1,6 +1,6 @@
 """The pass over a clip. Nothing here looks ahead, so files and live calls share it."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import partial
 from math import prod
@@ -11,7 +11,8 @@ from gazecast.geometry import Map, Surface
 from gazecast.media import Clip, Frame, Picture, Sound, Ticker
 from gazecast.media.audio.feed import SoundFeed
 from gazecast.perception.appearance import Appearance, AppearanceNetwork
-from gazecast.perception.motion import Motion
+from gazecast.perception.captions import TextLine
+from gazecast.perception.motion import Motion, Movement
 from gazecast.perception.runtime import WEIGHTS
 from gazecast.perception.shots import CutDetector
 from gazecast.perception.sound_direction import SoundDirection
@@ -35,7 +36,8 @@ class FrameFeatures(NamedTuple):
     appearance: Appearance | None = None  # wherever a map is due: at MAP_RATE_HZ and at cuts
     sound: tuple[Sound, ...] = ()  # the blocks that arrived since the frame before
     spectra: Spectra | None = None  # where lips are due: the windows since they last were
-    motion: Map | None = None  # speed against the background in picture widths a second; None as a shot starts
+    movement: Movement | None = None  # where a map is due, but None as a shot starts
+    text_lines: Sequence[TextLine] = ()  # where a map is due, on flat pictures
     direction: Map | None = None  # from 0 to 1, where sound comes from; None without ambisonics
 
 
@@ -89,9 +91,9 @@ class MotionAndSoundStage:
             self._direction.hear(features.time, spectra)
         if features.appearance is None:
             return features._replace(spectra=spectra)
-        motion = self._motion.measure(features.time, features.appearance.image, cut=features.cut)
+        movement = self._motion.measure(features.time, features.appearance.image, cut=features.cut)
         direction = self._direction.map() if self._direction else None
-        return features._replace(spectra=spectra, motion=motion, direction=direction)
+        return features._replace(spectra=spectra, movement=movement, direction=direction)
 
 
 def perceive(clip: Clip, weights: Path = WEIGHTS, rate_hz: float = LIP_RATE_HZ) -> Generator[FrameFeatures, None, None]:

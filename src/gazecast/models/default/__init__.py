@@ -8,7 +8,7 @@ from gazecast.active_speaker.detector import AnalysedFrame, analyse
 from gazecast.media import Clip
 from gazecast.models.default.cue import Cue
 from gazecast.models.default.fusion import Fusion, forward_time
-from gazecast.models.default.weights import FILE, read_weights, setting_of
+from gazecast.models.default.weights import FILE, parts_in_use, read_weights, setting_of
 from gazecast.perception.runtime import WEIGHTS
 from gazecast.saliency import Estimate
 
@@ -42,7 +42,8 @@ class DefaultModel:
     def fuse(self, clip: Clip, frames: Iterable[AnalysedFrame]) -> Iterator[Estimate]:
         """The same from a pass over the clip, which the caller may also use for other things."""
         settings = read_weights(Path(self.cue_weights or self.weights / FILE))
-        weights = settings[setting_of(clip.surface, still=clip.kind == "still")]
+        setting = setting_of(clip.surface, still=clip.kind == "still")
+        weights = {part.name: part for part in parts_in_use(setting, settings[setting])}
         weights |= {cue.name: cue for cue in self.cues}
         fusion = Fusion(clip.surface, weights, clip.layout.coverage(clip.surface.map_shape), forward_time(clip))
         return (fusion.estimate(features, faces) for features, faces in frames)

@@ -1,6 +1,7 @@
 """What a cue of the default model is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from math import exp
 from typing import Annotated, ClassVar, NamedTuple
 
@@ -9,6 +10,8 @@ from msgspec import Meta
 from gazecast.active_speaker.detector import TrackedFace
 from gazecast.geometry import Map, Surface
 from gazecast.perception.appearance import Appearance
+from gazecast.perception.captions import TextLine
+from gazecast.perception.motion import Movement
 
 # The kinds of weight, with the range that a file may give each.
 Gain = Annotated[float, Meta(ge=0, le=1000)]
@@ -39,6 +42,10 @@ class Evidence(NamedTuple):
         The faces that are being tracked, each with its probability of talking.
     since_forward_s
         Seconds since the viewers of a 360 video all faced forward. None for flat video, stills and excerpts.
+    movement
+        More about `motion`: the velocities of things and of the camera, and what has changed.
+    text_lines
+        The lines of text that stand still on a flat picture, each with its ``box`` and its ``age_s``.
     """
 
     surface: Surface
@@ -49,6 +56,8 @@ class Evidence(NamedTuple):
     direction: Map | None
     faces: list[TrackedFace]
     since_forward_s: float | None = None
+    movement: Movement | None = None
+    text_lines: Sequence[TextLine] = ()
 
 
 class Cue(ABC):
@@ -92,6 +101,13 @@ class Cue(ABC):
 
         It is called for each moment in order. `elapsed_s` is the time since the call before.
         """
+
+    def claim(self, evidence: Evidence) -> Map | None:
+        """Gaze that the cue takes for itself, whatever the others say; None for none, which is the usual case.
+
+        The map's area-weighted mean is the share that is taken. It is called after `log_gain`.
+        """
+        return None
 
 
 def smoothed(state: Map | None, value: Map, elapsed_s: float, memory_s: float) -> Map:

@@ -1,6 +1,8 @@
 """Evidence to density: the sum of the cues in the log domain, with a prior and inertia."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from gazecast.models.default.weights import FusionWeights, Weights
 from gazecast.perception.features import FrameFeatures
 from gazecast.saliency import Estimate
 
+_MOST_CLAIMED = 0.95  # of the gaze, by all cues together
 _UNSHOWN_PRIOR = np.float32(1e-4)  # where a 180 video has no picture; a density may rule out no place
 _UNSHOWN_LEAK = np.float32(0.01)  # the share that stays of what the blurs carry there
 
@@ -34,11 +37,25 @@ def evidence_of(
         time=features.time,
         cut=features.cut,
         appearance=features.appearance,
-        motion=features.motion,
+        motion=features.movement.speed if features.movement else None,
+        movement=features.movement,
+        text_lines=features.text_lines,
         direction=features.direction,
         faces=faces,
         since_forward_s=None if forward_s is None else max(0.0, features.time - forward_s),
     )
+
+
+class CueOutput(NamedTuple):
+    """What one cue says at one moment."""
+
+    group: str
+    log_gain: Map | None
+    claim: Map | None
+
+
+def cue_output(cue: Cue, evidence: Evidence, elapsed_s: float) -> CueOutput:
+    return CueOutput(cue.group or cue.name, cue.log_gain(evidence, elapsed_s), cue.claim(evidence))
 
 
 class Fusion:
@@ -67,22 +84,31 @@ class Fusion:
 
     def step(self, evidence: Evidence) -> Map:
         """The density at the next moment."""
+        elapsed_s = self._elapsed_s(evidence)
+        return self.combine(evidence, [cue_output(cue, evidence, elapsed_s) for cue in self._cues])
+
+    def combine(self, evidence: Evidence, outputs: Sequence[CueOutput]) -> Map:
+        """The same from what the cues have said."""
         surface, weights = self._surface, self._weights
-        elapsed_s = 0.0 if self._time is None else evidence.time - self._time
-        self._time = evidence.time
-        log_gain = self._log_gain(evidence, elapsed_s)
+        log_gain = self._log_gain(outputs)
         targets = surface.normalise(surface.blur(np.exp(log_gain - log_gain.max()) * self._prior, weights.blur))
         density = targets + weights.spread * (surface.blur(targets, weights.reach) - targets)
         density += weights.stray * (self._prior - density)
+        if claims := [output.claim for output in outputs if output.claim is not None]:
+            claimed = np.sum(claims, axis=0)
+            density += min(surface.mean(claimed), _MOST_CLAIMED) * (surface.normalise(claimed) - density)
         density *= np.maximum(self._shown, _UNSHOWN_LEAK)
         before = None if evidence.cut else self._density
-        self._density = surface.normalise(smoothed(before, density, elapsed_s, weights.inertia_s))
+        self._density = surface.normalise(smoothed(before, density, self._elapsed_s(evidence), weights.inertia_s))
+        self._time = evidence.time
         return self._density
 
-    def _log_gain(self, evidence: Evidence, elapsed_s: float) -> Map:
+    def _elapsed_s(self, evidence: Evidence) -> float:
+        return 0.0 if self._time is None else evidence.time - self._time
+
+    def _log_gain(self, outputs: Sequence[CueOutput]) -> Map:
         by_group: dict[str, Map] = {}
-        for cue in self._cues:
-            if (gain := cue.log_gain(evidence, elapsed_s)) is not None:
-                group = cue.group or cue.name
+        for group, gain, _ in outputs:
+            if gain is not None:
                 by_group[group] = np.maximum(by_group[group], gain) if group in by_group else gain
         return sum(by_group.values(), np.zeros(self._surface.map_shape, np.float32))

@@ -29,6 +29,9 @@ _VERSION_1 = {
     "pause_s": ("speaker", "pause_s"),
 }
 
+# Its weights were fitted without these cues, which would count movement, the centre and faces twice.
+_OFF_IN_VERSION_1 = {"temporal": {"exponent": 0.0}, "recentring": {"pull": 0.0}, "faces": {"core": 0.0}}
+
 
 @dataclass
 class FusionWeights:
@@ -55,6 +58,11 @@ def setting_of(surface: Surface, *, still: bool) -> str:
     return f"{surface.name} {'still' if still else 'video'}"
 
 
+def parts_in_use(setting: str, weights: Weights) -> list[Any]:
+    """The cues that can say something about this kind of media, and the fusion's own weights."""
+    return [part for part in weights.values() if part.in_stills or setting.endswith("video")]
+
+
 def read_weights(path: Path = WEIGHTS / FILE) -> dict[str, Weights]:
     """By setting. A weight that the file does not name keeps its shipped value."""
     try:
@@ -67,13 +75,15 @@ def read_weights(path: Path = WEIGHTS / FILE) -> dict[str, Weights]:
 def write_weights(settings: dict[str, Weights], path: Path) -> None:
     """With four significant digits."""
     stored = {
-        setting: {
-            name: {key: float(f"{value:.4g}") for key, value in asdict(part).items()} for name, part in weights.items()
-        }
+        setting: {part.name: _rounded(asdict(part)) for part in parts_in_use(setting, weights)}
         for setting, weights in settings.items()
     }
     with atomic(path) as draft:
         draft.write_text(json.dumps({"format_version": VERSION, "settings": stored}, indent=2) + "\n")
+
+
+def _rounded(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: _rounded(value) if isinstance(value, dict) else float(f"{value:.4g}") for key, value in values.items()}
 
 
 def _stored(path: Path) -> dict[str, Any]:
@@ -87,7 +97,7 @@ def _stored(path: Path) -> dict[str, Any]:
 
 
 def _from_version_1(flat: dict[str, float]) -> dict[str, dict[str, float]]:
-    nested: dict[str, dict[str, float]] = {}
+    nested = {part: dict(values) for part, values in _OFF_IN_VERSION_1.items()}
     for old_name, value in flat.items():
         part, name = _VERSION_1.get(old_name, (FusionWeights.name, old_name))
         nested.setdefault(part, {})[name] = value

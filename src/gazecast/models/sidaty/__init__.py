@@ -73,8 +73,10 @@ def map_inputs(clip: Clip, speaker: str = "paper") -> Iterator[tuple[float, MapI
         inputs = None
         if tracked is not None and features.appearance and picture:
             talking = matcher.talking() if speaker == "paper" else {each.track for each in tracked if each.is_talking}
-            speed = motion.measure(time, features.appearance.image, cut=cut)
-            dynamic = np.zeros(surface.map_shape, "f") if speed is None else surface.blur(speed, _MOTION_SIGMA)
+            movement = motion.measure(time, features.appearance.image, cut=cut)
+            dynamic = (
+                np.zeros(surface.map_shape, "f") if movement is None else surface.blur(movement.speed, _MOTION_SIGMA)
+            )
             frame = FrameInput(picture, surface, None if cut else before)
             inputs = MapInputs(cut, frame, dynamic, [(face, track in talking) for track, face in faces.items()])
         if features.lips_due:

@@ -1,4 +1,4 @@
-"""What moves against its background."""
+"""What moves against its background, by a simple rule. On flat video the temporal stage does this job."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ class MotionCue(Cue):
         self._speed: Map | None = None
 
     def log_gain(self, evidence: Evidence, elapsed_s: float) -> Map | None:
-        if evidence.motion is None:
+        if evidence.motion is None or not self.exponent:
             self._speed = None
             return None
         self._speed = smoothed(self._speed, evidence.motion, elapsed_s, self.memory_s)
