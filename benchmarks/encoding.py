@@ -1,84 +1,76 @@
-"""python benchmarks/encoding.py DATA: what `encode` saves at equal gaze-weighted PSNR, by real fixations."""
+"""python benchmarks/encoding.py DATA: what `encode` saves on the `val` clips, by real fixations.
 
-import json
-import sys
-import tempfile
+--seconds 60 --width 4096 measures the whole clips at their own size, at about thirty times the cost.
+"""
+
+import argparse
 from pathlib import Path
 
-import av
-import cv2
 import numpy as np
 import pandas as pd
-from scipy.interpolate import PchipInterpolator
+from rate_distortion import BITS, PLAIN, VMAF, WEIGHTED, Excerpt, gap, percent_saved
 
 import gazecast
-from gazecast.files import atomic
 
-CRFS, PRESET = (23, 28, 33, 38), "veryfast"
-KEPT = Path("runs/encoding")  # remove it after a change
-
-
-def point(stimulus, path):
-    """Log bytes, and the PSNR of luma with and without the weight of the real gaze, four times a second."""
-    originals, errors, (start, end) = stimulus.clip.frames(), [], stimulus.span_s
-    step = round(stimulus.clip.fps.value / 4)
-    for number, ((time, original), (_, coded)) in enumerate(
-        zip(originals, gazecast.open_clip(path).frames(), strict=True)
-    ):
-        if number % step == 0 and start <= time < end and len((moment := stimulus.gaze.at(time)).points):
-            squares = np.square(cv2.absdiff(original.grey, coded.grey).astype(np.float32))
-            small = stimulus.surface.resize(squares, shape := stimulus.surface.map_shape)
-            errors.append([np.mean(small * stimulus.density(moment, shape)), small.mean()])
-    with av.open(path) as container:
-        size = sum(packet.size for packet in container.demux(video=0))
-    return [np.log(size), *(10 * np.log10(255**2 / np.mean(errors, axis=0, dtype=float)))]
+PARTS = {
+    "sequences": ("sequences", "h264"),
+    "conversations": ("conversations", "h264"),
+    "footage": ("footage", "h264"),
+    "av1": ("conversations", "av1"),
+}
+# The rows and columns that hold burnt-in subtitles, as shares of the picture. Model-labelled, from the pictures.
+SUBTITLES = {"subtitles": (0.92, 0.955, 0.4, 0.6), "cartoon": (0.9, 0.965, 0.17, 0.83)}
 
 
-def curve(stimulus, model):
-    maps = gazecast.predict(stimulus.path, model) if model else None
-    with tempfile.TemporaryDirectory() as folder:
-        for crf in CRFS:
-            gazecast.encode(
-                stimulus.path, path := Path(folder, "a.mkv"), crf=crf, preset=PRESET, maps=maps, strength=bool(model)
-            )
-            yield point(stimulus, path)
-
-
-def kept_curve(stimulus, model):
-    if not (path := KEPT / f"{stimulus.name}-{model}.json").exists():
-        with atomic(path) as draft:
-            draft.write_text(json.dumps(list(curve(stimulus, model))))
-    return np.array(json.loads(path.read_text()))
-
-
-def gap(base, other, x, y):
-    """Bjøntegaard's mean difference in one column, over the range of another that both curves cover."""
-    low, high = max(each[:, x].min() for each in (base, other)), min(each[:, x].max() for each in (base, other))
-    areas = [
-        PchipInterpolator(*each[np.argsort(each[:, x])][:, [x, y]].T).integrate(low, high) for each in (base, other)
-    ]
-    return (areas[1] - areas[0]) / (high - low)
-
-
-def figures(base, other):
+def figures(plain, steered):
+    sizes = 100 * (1 - np.exp(steered[:, BITS] - plain[:, BITS]))
     return {
-        "bitrate saved, %": 100 * (1 - np.exp(gap(base, other, 1, 0))),
-        "plain PSNR lost, dB": -gap(base, other, 0, 2),
+        "saved at equal gaze-weighted PSNR, %": percent_saved(plain, steered),
+        "PSNR lost at equal bitrate, dB": -gap(plain, steered, BITS, PLAIN),
+        "VMAF lost at equal bitrate": -gap(plain, steered, BITS, VMAF),
+        "same CRF: smaller by, %": sizes.mean(),
+        "same CRF: smaller by at least, %": sizes.min(),
+        "same CRF: gaze-weighted PSNR lost, dB": np.mean(plain[:, WEIGHTED] - steered[:, WEIGHTED]),
+        "same CRF: VMAF lost": np.mean(plain[:, VMAF] - steered[:, VMAF]),
     }
 
 
+def report_savings(data, part, seconds, width):
+    name, codec = PARTS[part]
+    rows = []
+    for stimulus in gazecast.open_dataset(data / name).split("val"):
+        excerpt = Excerpt.of(stimulus, seconds, width)
+        plain = excerpt.curve(None, codec=codec, vmaf=True)
+        for model in ("default", "prior"):
+            rows.append({"maps": model} | figures(plain, excerpt.curve(model, codec=codec, vmaf=True)))
+    table = pd.DataFrame(rows).groupby("maps").agg(["mean", "min", "max"]).T.unstack(sort=False)
+    print(f"\n{len(rows) // 2} {name}, {codec}\n{table.round(2).to_string()}", flush=True)
+
+
+def report_subtitles(data, seconds, width):
+    for name, (top, bottom, left, right) in SUBTITLES.items():
+
+        def band(time, shape, box=(top, bottom, left, right)):
+            weights, edges = np.zeros(shape), np.round(np.multiply(box, np.repeat(shape, 2))).astype(int)
+            weights[edges[0] : edges[1], edges[2] : edges[3]] = 1
+            return weights / weights.mean()
+
+        clip = gazecast.open_clip(next((data / "wild").glob(f"{name}.*")))
+        excerpt = Excerpt(name, clip, band, 0.0, seconds, width)
+        for protect in (True, False):
+            lost = -gap(excerpt.curve(None), excerpt.curve("default", protect=protect), BITS, WEIGHTED)
+            print(f"{name}, protect={protect}: the subtitles lose {lost:.2f} dB at equal bitrate", flush=True)
+
+
 if __name__ == "__main__":
-    rows = [
-        {"set": name, "model": model, "clip": each.name} | figures(kept_curve(each, None), kept_curve(each, model))
-        for name in sys.argv[2:] or ("sequences", "conversations")
-        for each in gazecast.open_dataset(Path(sys.argv[1], name)).split("val")
-        for model in ("default", "prior")
-    ]
-    print(
-        pd.DataFrame(rows)
-        .drop(columns="clip")
-        .groupby(["set", "model"])
-        .agg(["mean", "min", "max"])
-        .round(2)
-        .to_string()
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=[*PARTS, "subtitles"])
+    parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--width", type=int, default=640)
+    given = parser.parse_args()
+    for part in given.parts:
+        if part == "subtitles":
+            report_subtitles(given.data, given.seconds, given.width)
+        else:
+            report_savings(given.data, part, given.seconds, given.width)

@@ -1,7 +1,6 @@
 """Rate control, key frames, scaling, pipes, ladders and AV1."""
 
 import re
-import shutil
 import xml.etree.ElementTree as ET
 from io import BytesIO
 
@@ -10,12 +9,10 @@ import cv2
 import made
 import numpy as np
 import pytest
-from test_writing import plain, programme
+from test_writing import needs_av1, plain, programme
 
 import gazecast
 from gazecast.media import open_clip
-
-needs_av1 = pytest.mark.skipif(not shutil.which("SvtAv1EncApp"), reason="SvtAv1EncApp is not on the PATH")
 
 
 @pytest.fixture(scope="module")
@@ -125,9 +122,10 @@ def test_a_ladder_has_aligned_segments_that_each_decode_alone(tmp_path, busy, ga
 
 def test_hls_lists_every_rung_language_and_subtitle(tmp_path):
     source = programme(tmp_path / "a.mkv")
-    plain(source, tmp_path / "a.m3u8", ladder=["64p", "32p"], drop="chapters")
+    plain(source, tmp_path / "a.m3u8", ladder=["64p", "32p"], drop="chapters", codec="hevc")
     playlist = (tmp_path / "a.m3u8").read_text()
     assert re.findall(r'LANGUAGE="(\w+)"', playlist) == ["eng", "fra", "deu"]
+    assert set(re.findall(r'CODECS="(.*?)"', playlist)) == {"hvc1.1.6.L30.90,mp4a.40.2"}
     assert re.findall(r"RESOLUTION=(\w+)", playlist) == ["56x32", "112x64"]
     assert "00:00.100 --> 00:00.200\n<i>Hé</i> there" in (tmp_path / "a-hls/subtitles0.vtt").read_text("utf-8")
     with av.open(tmp_path / "a.m3u8") as container:

@@ -1,12 +1,12 @@
 """QP offsets: how they follow the gaze, what they spare, and the files that other encoders take."""
 
-import shutil
 import subprocess
 from types import SimpleNamespace
 
 import made
 import numpy as np
 import pytest
+from test_writing import needs_av1
 
 import gazecast
 from gazecast.delivery.encoding.offsets import GazeOffsets, OffsetMapping
@@ -102,7 +102,7 @@ def test_the_svt_av1_file_has_a_line_a_picture_and_at_most_eight_levels(written)
     assert finest(table[:, 1:].reshape(4, 3, 5)) == [(0, 0)] * 2 + [(2, 4)] * 2
 
 
-@pytest.mark.skipif(not shutil.which("SvtAv1EncApp"), reason="SvtAv1EncApp is not on the PATH")
+@needs_av1
 def test_svt_av1_takes_the_file(written, tmp_path):
     path, sizes = written("a.txt", format="svt-av1")[0], []
     made.write(tmp_path / "a.y4m", [made.texture(180, 320, seed) for seed in range(4)], codec="rawvideo")

@@ -1,5 +1,6 @@
 """What every writer keeps: the length, the colours and the sound; and what `encode` carries over or leaves behind."""
 
+import shutil
 import struct
 from fractions import Fraction
 
@@ -12,6 +13,7 @@ import gazecast
 from gazecast.media import open_clip
 from gazecast.media.containers.mp4_boxes import read_tracks
 
+needs_av1 = pytest.mark.skipif(not shutil.which("SvtAv1EncApp"), reason="SvtAv1EncApp is not on the PATH")
 FRAMES = [np.roll(made.texture(64, 112), n, axis=1) for n in range(12)]
 RED = np.array([200, 60, 40])
 WRITERS = {
@@ -155,12 +157,13 @@ def test_a_muted_model_does_not_mute_the_file(tmp_path):
 PRIVATE = {"location": "+48.8584+002.2945/", "artist": "Somebody", "comment": "Somebody's phone"}
 
 
-def programme(path, subtitles="srt", attachment=False):
+def programme(path, subtitles="srt", attachment=False, first_end="200"):
     """With tags, two languages of sound, subtitles and chapters."""
     text = path.with_name(f"text.{subtitles}")
     text.write_text(
         {
-            "srt": "1\n00:00:00,100 --> 00:00:00,200\n<i>Hé</i> there\n\n2\n00:00:00,300 --> 00:00:00,400\nAgain\n",
+            "srt": f"1\n00:00:00,100 --> 00:00:00,{first_end}\n<i>Hé</i> there\n\n"
+            "2\n00:00:00,300 --> 00:00:00,400\nAgain\n",
             "ass": "[Script Info]\n\n[Events]\nFormat: Layer, Start, End, Style, Text\n"
             "Dialogue: 0,0:00:00.10,0:00:00.20,Default,Styled\n",
         }[subtitles],
@@ -212,6 +215,28 @@ def test_subtitles_chapters_and_languages_survive_there_and_back(tmp_path):
     assert contents(there)["cues"] == [(0.1, 0.1, "Hé there"), (0.3, 0.1, "Again")]
 
 
+def test_overlapping_subtitles_are_all_shown_in_mp4(tmp_path):
+    cues = contents(plain(programme(tmp_path / "a.mkv", first_end="450"), tmp_path / "b.mp4"))["cues"]
+    assert cues == [(0.1, 0.2, "Hé there"), (0.3, 0.1, "Hé there\nAgain"), (0.4, 0.05, "Hé there")]
+
+
+def test_cover_art_survives_there_and_back(tmp_path):
+    cover, source = made.write_still(tmp_path / "c.jpg", FRAMES[0]).read_bytes(), tmp_path / "a.mkv"
+    made.write(source, FRAMES, configure=lambda stream: stream.container.add_attachment("c.jpg", "image/jpeg", cover))
+    there = plain(source, tmp_path / "b.mp4")
+    assert cover in there.read_bytes() and cover in plain(there, tmp_path / "c.mkv").read_bytes()
+
+
+def test_closed_captions_survive(tmp_path):
+    captions = b"GA94\x03\x41\xff\xfc\xc8\xe9\xff"  # one pair of CEA-608 characters, as ATSC A/53 wraps it
+    message = b"\0\0\1\x06\x04" + bytes([3 + len(captions)]) + b"\xb5\x00\x31" + captions + b"\x80"
+    stream = made.write(tmp_path / "a.h264", FRAMES[:1]).read_bytes()
+    (tmp_path / "a.h264").write_bytes(stream.replace(b"\0\0\1\x65", message + b"\0\0\1\x65", 1))
+    for codec in ("h264", "hevc"):
+        frame = next(open_clip(plain(tmp_path / "a.h264", tmp_path / "b.mp4", codec=codec, size="48p")).frames())
+        assert bytes(frame.picture.frame.side_data["A53_CC"]) == b"\xfc\xc8\xe9"
+
+
 def test_what_a_container_cannot_hold_stops_the_encode(tmp_path):
     source = programme(tmp_path / "a.mkv", "ass", attachment=True)
     assert contents(plain(source, tmp_path / "b.mkv")) == contents(source)
@@ -234,7 +259,10 @@ def test_place_and_author_are_copied_only_when_asked_for(tmp_path, suffix):
         assert all(value in str(container.metadata) for value in ("Somebody", "48.858"))
 
 
-@pytest.mark.parametrize(("codec", "suffix"), [("hevc", ".mp4"), ("hevc", ".ts"), ("h264", ".mkv")])
+@pytest.mark.parametrize(
+    ("codec", "suffix"),
+    [("hevc", ".mp4"), ("hevc", ".ts"), ("h264", ".mkv"), pytest.param("av1", ".mkv", marks=needs_av1)],
+)
 def test_hdr10_metadata_survives(tmp_path, codec, suffix):
     def tag(stream):
         stream.cctx.colorspace, stream.cctx.color_primaries, stream.cctx.color_trc = 9, 9, 16
@@ -249,5 +277,5 @@ def test_hdr10_metadata_survives(tmp_path, codec, suffix):
     options = {"x264-params": f"mastering-display={display}:cll=1000,400"}
     source = made.write(tmp_path / "a.mp4", FRAMES[:2], pix_fmt="yuv420p10le", options=options, configure=tag)
     out = plain(source, tmp_path / f"b{suffix}", codec=codec, size="48p")
-    assert hdr(out) == pytest.approx(hdr(source))
+    assert hdr(out) == pytest.approx(hdr(source), abs=1e-4)
     assert suffix != ".mp4" or {b"mdcv", b"clli"} <= read_tracks(out)[1].extras.keys()

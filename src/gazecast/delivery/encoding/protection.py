@@ -9,9 +9,9 @@ import numpy as np
 from gazecast.active_speaker.detector import AnalysedFrame
 from gazecast.geometry import Array, Surface
 from gazecast.perception.appearance import Appearance
+from gazecast.perception.text import TEXT_THRESHOLD
 
 NOTHING, FACE, TEXT = 0, 1, 2  # each needs more care than the one before
-_TEXT_THRESHOLD = 0.5
 
 
 class ProtectedRegions:
@@ -33,7 +33,7 @@ class ProtectedRegions:
             reach = face.size / 2 + 0.5 / np.array(shape[::-1])  # so that every pixel that it touches counts
             mask[np.ix_(down <= reach[1], across <= reach[0])] = FACE
         if (text := getattr(appearance, "text", None)) is not None:
-            mask[surface.resize((text > _TEXT_THRESHOLD).astype(np.float32), shape) > 0] = TEXT
+            mask[surface.resize((text > TEXT_THRESHOLD).astype(np.float32), shape) > 0] = TEXT
         self._times.append(time)
         self._masks.append(zlib.compress(mask.tobytes(), 1))
 

@@ -30,7 +30,8 @@ class SourceStream:
 
     def open(self, stack: ExitStack) -> tuple[InputContainer, Stream]:
         """Its file, opened for this stream alone, and the stream."""
-        container = stack.enter_context(open_container(self.path, sound_only=True))
+        is_picture = bool(self.disposition & Disposition.attached_pic)  # whose size only decoding tells
+        container = stack.enter_context(open_container(self.path, sound_only=not is_picture))
         return container, container.streams[self.index]
 
     def label(self, stream: Stream) -> None:

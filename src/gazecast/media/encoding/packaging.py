@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from av.stream import Disposition
 
-from gazecast.media.containers.mp4_boxes import append_to_entry
+from gazecast.media.containers.mp4_boxes import append_to_entry, read_tracks
 from gazecast.media.encoding.carrying import Carried
 from gazecast.media.encoding.coded import CodedVideo, clock, frame_rate
 from gazecast.media.encoding.copying import SourceStream
@@ -66,9 +66,7 @@ def write_segments(folder: Path, sets: Sequence[AdaptationSet], carried: Carried
             packets = [subtitles.add(output, stack)]
             output.start_encoding()
             interleave(output, *packets)
-    root = ET.parse(manifest).getroot()
-    for unused in (manifest, folder / "master.m3u8"):
-        unused.unlink()
+    root = _read_manifests(manifest, videos)
     duration_s = float(videos[0].edges[-1] * clock(fps))
     return Package(folder, root, sets, carried, duration_s)
 
@@ -146,8 +144,33 @@ class Package:
         (self.folder / f"{name}.m3u8").write_text("".join(f"{line}\n" for line in lines))
 
 
+def _read_manifests(manifest: Path, videos: Sequence[CodedVideo]) -> ET.Element:
+    """FFmpeg's MPD, mended. Of its manifests, only the playlists of segments stay in the folder."""
+    folder = manifest.parent
+    root = ET.parse(manifest).getroot()
+    del root.attrib["maxSegmentDuration"]  # which FFmpeg takes from its option, not from the segments
+    for number, (video, element) in enumerate(zip(videos, root.iter(_tag("Representation")), strict=False)):
+        if video.codec == "hevc":  # FFmpeg leaves its name empty
+            [track] = read_tracks(folder / f"{number}-init.mp4").values()
+            element.set("codecs", _hevc_name(track.extras[b"hvcC"]))
+    for playlist in folder.glob("*.m3u8"):  # without the hour at which they were made
+        lines = playlist.read_text().splitlines(keepends=True)
+        playlist.write_text("".join(line for line in lines if not line.startswith("#EXT-X-PROGRAM-DATE-TIME")))
+    for unused in (manifest, folder / "master.m3u8"):
+        unused.unlink()
+    return root
+
+
 def _tag(name: str) -> str:
     return f"{{{_MPD}}}{name}"
+
+
+def _hevc_name(configuration: bytes) -> str:
+    """As players are told of the codec (ISO 14496-15, annex E), from the payload of an hvcC box."""
+    profile, tier = configuration[1] & 0x1F, "LH"[configuration[1] >> 5 & 1]
+    compatibility = int(f"{int.from_bytes(configuration[2:6]):032b}"[::-1], 2)
+    constraints = [f"{byte:02X}" for byte in configuration[6:12].rstrip(b"\0")]
+    return ".".join(["hvc1", str(profile), f"{compatibility:X}", f"{tier}{configuration[12]}", *constraints])
 
 
 def _has(origin: SourceStream | None, role: Disposition) -> bool:

@@ -141,7 +141,9 @@ class SvtAv1Encoder:
         complaints = [line.strip() for line in lines if "error" in line.lower() or "unprocessed" in line.lower()]
         if not complaints:
             return OSError(f"{PROGRAM} ended with status {self._process.returncode}")
-        return UsageError(f"{PROGRAM} does not take these settings ({complaints[0]}). Change them, or the codec.")
+        return UsageError(
+            f"{PROGRAM} does not take these settings ({complaints[0].removeprefix('Svt[error]: ')}). Change them, or the codec."
+        )
 
 
 @lru_cache(maxsize=4)
