@@ -55,7 +55,9 @@ if __name__ == "__main__":
         cases = {"a.m3u8": "h264", "b.mpd": "h264"} | ({"c.mpd": "av1"} if shutil.which("SvtAv1EncApp") else {})
         for name, codec in cases.items():
             options = {"codec": codec, "crf": 30, "preset": "veryfast", "keyframe_interval_s": 1, "protect": False}
-            gazecast.encode(sys.argv[1], Path(folder, name), ladder="180p:400k,144p:250k,90p:120k", maps=maps, **options)
+            gazecast.encode(
+                sys.argv[1], Path(folder, name), ladder="180p:400k,144p:250k,90p:120k", maps=maps, **options
+            )
             page.goto(f"http://127.0.0.1:{server.server_port}/")
             print(name, codec, page.evaluate(PLAY, name), flush=True)
         server.shutdown()

@@ -31,7 +31,9 @@ def costs_of(excerpt, tiles, segment_s):
 
 def point(costs, levels, heads, filled):
     """Log bitrate and mean viewport PSNR, for levels as (segments, tiles)."""
-    bitrates, errors = (np.take_along_axis(each, levels[..., None], 2)[..., 0] for each in (costs.bitrates, costs.errors))
+    bitrates, errors = (
+        np.take_along_axis(each, levels[..., None], 2)[..., 0] for each in (costs.bitrates, costs.errors)
+    )
     psnrs = 10 * np.log10(255**2 / (errors @ filled.T).clip(1e-3))
     return np.log(bitrates.sum(axis=1).mean()), (psnrs * heads).sum(axis=1).mean()
 
@@ -42,7 +44,9 @@ def savings(stimulus, seconds):
     count = int(min(seconds, clip.duration_s) / segment_s + 0.1)
     excerpt = Excerpt(stimulus.name, clip, None, 0.0, count * segment_s - 1e-3, 4096)
     tiles = TileGrid.on_blocks(GRID, excerpt.shape, 16)
-    costs = TileCosts(*kept(f"{stimulus.name}-tiles", (excerpt.key, GRID, CRFS), lambda: costs_of(excerpt, tiles, segment_s)))
+    costs = TileCosts(
+        *kept(f"{stimulus.name}-tiles", (excerpt.key, GRID, CRFS), lambda: costs_of(excerpt, tiles, segment_s))
+    )
     times, filled = stimulus.times(), tiles.viewport_shares(VIEWPORT_DEG)
     real = np.array([head_shares(stimulus.density(stimulus.gaze.at(time), (96, 192))) for time in times])
     heads = np.array([real[times // segment_s == number].mean(axis=0) for number in range(count)])
@@ -63,6 +67,8 @@ def savings(stimulus, seconds):
 
 if __name__ == "__main__":
     seconds = float(sys.argv[2]) if sys.argv[2:] else 14
-    table = pd.DataFrame({each.name: savings(each, seconds) for each in gazecast.open_dataset(Path(sys.argv[1], "odv"))})
+    table = pd.DataFrame(
+        {each.name: savings(each, seconds) for each in gazecast.open_dataset(Path(sys.argv[1], "odv"))}
+    )
     print("Bitrate saved against even quality, %")
     print(table.assign(mean=table.mean(axis=1)).round(1).to_string())

@@ -138,12 +138,11 @@ class SvtAv1Encoder:
 
     def _failure(self) -> Exception:
         lines = self._log.read_text(errors="replace").splitlines()
-        complaints = [line.strip() for line in lines if "error" in line.lower() or "unprocessed" in line.lower()]
+        refusals = (line for line in lines if "error" in line.lower() or "unprocessed" in line.lower())
+        complaints = [line.strip().removeprefix("Svt[error]: ") for line in refusals]
         if not complaints:
             return OSError(f"{PROGRAM} ended with status {self._process.returncode}")
-        return UsageError(
-            f"{PROGRAM} does not take these settings ({complaints[0].removeprefix('Svt[error]: ')}). Change them, or the codec."
-        )
+        return UsageError(f"{PROGRAM} does not take these settings ({complaints[0]}). Change them, or the codec.")
 
 
 @lru_cache(maxsize=4)
