@@ -1,7 +1,5 @@
 """Cube faces packed three by two."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -29,8 +27,6 @@ FACES = {
     ]),
 }  # fmt: skip
 _CELLS = np.array([3, 2])  # across and down
-_EDGE_INSET = 0.012  # of half a face: how far from an edge it is sampled
-_APART = 0.1  # of the frame: points nearer than this lie on faces that are neighbours in the frame too
 
 
 def vectors(projection: str, frame_points: Points, fill: ArrayLike = 1.0) -> Array:
@@ -44,21 +40,6 @@ def vectors(projection: str, frame_points: Points, fill: ArrayLike = 1.0) -> Arr
     if projection == "eac":
         position = np.tan(position * np.pi / 4)
     return axes[..., 0, :] + np.einsum("...i,...ij->...j", position, axes[..., 1:, :])
-
-
-@lru_cache(maxsize=8)
-def edges(projection: str, frame_shape: Shape) -> tuple[Points, Points]:
-    """Pairs of points, as (edges, points along each), that meet on the cube and lie apart in the frame."""
-    along = np.linspace(-0.9, 0.9, 96)[:, None]
-    pairs = []
-    for centre, right, down in FACES[projection]:
-        for outwards, sideways in ((right, down), (-right, down), (down, right), (-down, right)):
-            middle = centre + sideways * along
-            inside = points(projection, middle + outwards * (1 - _EDGE_INSET), frame_shape)
-            beyond = points(projection, middle + outwards / (1 - _EDGE_INSET), frame_shape)
-            pairs.append([inside, beyond])
-    apart = np.array([pair for pair in pairs if np.abs(pair[0] - pair[1]).max() > _APART])
-    return apart[:, 0], apart[:, 1]
 
 
 def points(projection: str, directions: Array, frame_shape: Shape, fill: ArrayLike = 1.0) -> Points:
