@@ -1,35 +1,42 @@
-"""python benchmarks/stages.py CALL: run a library call, and print where the default model's CPU time went."""
+"""python benchmarks/stages.py CALL: run a library call, and print where the default model's CPU time went.
+
+CALL is JSON: the function's name, its arguments and its options, as in '["predict", ["talk.mp4"], {}]'.
+"""
 
 import json
 import sys
+import threading
 import time
 from collections import Counter
 
-from gazecast.cues import appearance, direction, motion, speaker, spectra, speech
-
 import gazecast
-from gazecast.models.default import fusion
+from gazecast.active_speaker.detector import SpeakerDetector
+from gazecast.models.default.fusion import Fusion
+from gazecast.perception.captions import TextTracker
+from gazecast.perception.features import MotionAndSoundStage, PictureStage
+from gazecast.perception.motion import Motion
+from gazecast.perception.shots import CutDetector
 
 STAGES = {
-    "appearance": [(appearance.Appearance, "look")],
-    "motion": [(motion.Motion, "measure")],
-    "speakers": [
-        (speaker.People, "watch"),
-        (speaker.People, "present"),
-        (speech.Speech, "hear"),
-        (speech.Speech, "presence"),
-    ],
-    "sound": [(spectra.Spectrometer, "take"), (direction.SoundDirection, "hear"), (direction.SoundDirection, "map")],
-    "fusion": [(fusion.Fusion, "step")],
+    "appearance": [(PictureStage, "process"), (TextTracker, "update")],
+    "motion": [(Motion, "measure"), (CutDetector, "is_cut")],
+    "speakers": [(SpeakerDetector, name) for name, member in vars(SpeakerDetector).items() if callable(member)],
+    "sound": [(MotionAndSoundStage, "hear"), (MotionAndSoundStage, "process")],
+    "fusion": [(Fusion, "step")],
 }
 spent = Counter()
+counted = threading.local()  # the seconds of this thread that some stage has had
 
 
 def timed(stage, method):
+    """A stage that runs within another is not counted twice."""
+
     def run(*arguments, **options):
-        start = time.thread_time()
+        start, counted_before = time.thread_time(), getattr(counted, "seconds", 0.0)
         result = method(*arguments, **options)
-        spent[stage] += time.thread_time() - start
+        whole = time.thread_time() - start
+        spent[stage] += whole - (getattr(counted, "seconds", 0.0) - counted_before)
+        counted.seconds = counted_before + whole
         return result
 
     return run

@@ -146,7 +146,7 @@ def test_every_packing_gives_the_same_sphere(tmp_path, kind):
     clip = open_clip(path := ROUND[kind](tmp_path))
     seen = next(clip.frames()).picture.rgb((480, 960))
     assert made.correlation(seen[:, 250:710], ROOM[:, 250:710]) > 0.95
-    result = gazecast.predict(path)
+    result = gazecast.predict(path, start="anywhere")
     assert made.degrees_between(peak(result[0]), 60, 2) < 8
     gazecast.write_overlay(path, result, tmp_path / "overlay.mp4")
     drawn = type(
@@ -158,7 +158,7 @@ def test_every_packing_gives_the_same_sphere(tmp_path, kind):
 
 def test_a_yaw_turns_what_lies_ahead_to_the_right(tmp_path):
     path = made.tag_v2(made.write(tmp_path / "a.mp4", [ROOM]), pose=(90, 0, 0))
-    assert Direction.of(peak(gazecast.predict(path)[0])).azimuth_deg == pytest.approx(-30, abs=6)
+    assert Direction.of(peak(gazecast.predict(path, start="anywhere")[0])).azimuth_deg == pytest.approx(-30, abs=6)
 
 
 def test_unstitched_fisheye_is_refused_by_name(tmp_path):

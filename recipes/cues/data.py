@@ -18,7 +18,6 @@ from gazecast.models.default.cues.recentring import RecentringCue
 from gazecast.models.default.cues.temporal import FUSION_PRIOR, TemporalCue
 from gazecast.models.default.temporal.mixture import NamedCoefficients
 from gazecast.models.default.weights import FILE, FusionWeights, Weights, read_weights, write_weights
-from gazecast.perception.appearance import NETWORK
 from gazecast.training.cue_weights import Example, example_of, fit_weights
 from recipes.cues.augmentation import augmented
 from recipes.cues.start import fit_start, read_logs
@@ -58,9 +57,10 @@ class CueData:
     @classmethod
     def gather(cls, data: Path, weights: Path, work: Path) -> "CueData":
         """Each clip is analysed by the networks in `weights` once, and kept in `work`."""
+        networks = "-".join(stamp(path)[:4] for path in sorted(weights.glob("*.onnx")))
 
         def kept(name: str, analyse: Callable[[], Example]) -> Example:
-            path = work / stamp(weights / NETWORK)[:8] / f"{name}.pickle"
+            path = work / networks / f"{name}.pickle"
             if not path.exists():
                 with atomic(path) as draft:
                     draft.write_bytes(pickle.dumps(analyse()))
