@@ -29,6 +29,13 @@ def gaze():
     return {"maps": made.result([(0.25, 0.3)] * 75, gazecast.geometry.Plane(160 / 96)), "protect": False}
 
 
+def error_ratio(path, source):
+    """The squared error at the gaze over that far from it."""
+    before, after = (np.array([image for _, image in made.decoded(each)], np.float32) for each in (source, path))
+    squares = np.square(after - before)
+    return squares[:, 16:48, 24:56].mean() / squares[:, 64:, 64:].mean()
+
+
 def coded(file):
     """The decoding time, bits and key-frame flag of each packet of the picture."""
     with av.open(file) as container:
@@ -42,7 +49,7 @@ def test_two_passes_meet_the_bitrate(tmp_path, busy, gaze, codec):
         busy, out := tmp_path / "b.mp4", bitrate="300k", two_pass=True, codec=codec, preset="superfast", **gaze
     )
     assert coded(out)[1].sum() / 3 == pytest.approx(300_000, rel=0.1)
-    assert made.tree(tmp_path) == ["b.mp4"]
+    assert made.tree(tmp_path) == ["b.mp4"] and error_ratio(out, busy) < 0.9
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc"])
@@ -66,6 +73,11 @@ def test_key_frames_keep_their_interval_across_a_cut(tmp_path, busy, codec):
     out = plain(busy, tmp_path / "b.mkv", codec=codec, keyframe_interval_s=1, size="64p", preset="ultrafast")
     assert np.flatnonzero(coded(out)[2]).tolist() == [0, 25, 50]
     assert (open_clip(out).layout.shape, len(made.decoded(out))) == ((64, 106), 75)
+
+
+def test_every_frame_can_be_a_key_frame_in_another_pixel_format(tmp_path, busy):
+    out = plain(busy, tmp_path / "b.mp4", keyframe_interval_s=0.04, pixel_format="yuv422p10le", size="32p")
+    assert coded(out)[2].sum() == 75 and next(open_clip(out).frames()).picture.frame.format.name == "yuv422p10le"
 
 
 def test_options_reach_the_encoder_and_wrong_ones_are_refused(tmp_path, busy, gaze):
@@ -135,11 +147,10 @@ def test_hls_lists_every_rung_language_and_subtitle(tmp_path):
 @needs_av1
 @pytest.mark.parametrize("rate", [{"crf": 30}, {"bitrate": "60k", "two_pass": True}])
 def test_av1_follows_the_gaze(tmp_path, busy, gaze, rate):
-    ratios, source = [], np.array([image for _, image in made.decoded(busy)], float)
+    ratios = []
     for strength in (0, 2):
         gazecast.encode(busy, out := tmp_path / "b.mp4", codec="av1", preset=10, strength=strength, **rate, **gaze)
-        squares = np.square([image for _, image in made.decoded(out)] - source)
-        ratios.append(squares[:, :64, :64].mean() / squares[:, 64:, 64:].mean())
+        ratios.append(error_ratio(out, busy))
     assert ratios[1] < 0.95 * ratios[0] and open_clip(out).duration_s == pytest.approx(3, abs=0.03)
     assert "crf" in rate or coded(out)[1].sum() / 3 == pytest.approx(60_000, rel=0.1)
 

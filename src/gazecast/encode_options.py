@@ -37,6 +37,8 @@ class EncodeOptions(ReadOptions, total=False):
         Whether to encode twice, which meets a `bitrate` more closely and shares it better.
     keyframe_interval_s
         The seconds from one key frame to the next, with none between. By default the encoder chooses.
+    pixel_format
+        Such as ``"yuv420p"``, which every player takes. By default the source's chroma and bit depth stay.
     encoder_options
         Further settings under the encoder's own names, as a mapping or as in ``"bframes=5:tune=film"``.
     keep_tags
@@ -63,6 +65,9 @@ class EncodeOptions(ReadOptions, total=False):
     two_pass: Annotated[bool, OptionInfo(False, "two passes", "Encode twice, to meet a bitrate more closely.")]
     keyframe_interval_s: Annotated[
         float | None, OptionInfo(None, "key-frame interval", "Seconds between key frames [default: the encoder's].")
+    ]
+    pixel_format: Annotated[
+        str | None, OptionInfo(None, "pixel format", "Such as yuv420p or yuv420p10le [default: the source's].")
     ]
     encoder_options: Annotated[
         Mapping[str, object] | str | None,

@@ -10,7 +10,7 @@ from gazecast.encode_options import Codec, Droppable, EncodeOptions, Preset
 from gazecast.errors import UsageError, one_of
 from gazecast.lists import listed
 from gazecast.media.encoding.carrying import CarryOptions
-from gazecast.media.encoding.settings import Encoding
+from gazecast.media.encoding.settings import PIXEL_FORMATS, Encoding
 from gazecast.media.encoding.svt_av1 import find_program
 from gazecast.options import OPTIONS, ReadOptions, options_of
 
@@ -32,6 +32,7 @@ def split_options(options: Mapping[str, Any]) -> tuple[Encoding, CarryOptions, R
     reading = cast(ReadOptions, {name: value for name, value in options.items() if name not in own})
     codec = one_of(own["codec"], get_args(Codec), "codec")
     presets = [*get_args(Preset), *(_AV1_PRESETS if codec == "av1" else ())]
+    pixel_formats = [name for name in PIXEL_FORMATS if codec != "av1" or "420" in name]
     bitrate, max_rate, buffer_bits = (
         None if own[name] is None else bits_per_second(own[name]) for name in ("bitrate", "maxrate", "bufsize")
     )
@@ -44,6 +45,7 @@ def split_options(options: Mapping[str, Any]) -> tuple[Encoding, CarryOptions, R
         buffer_bits,
         bool(own["two_pass"]),
         own["keyframe_interval_s"],
+        None if own["pixel_format"] is None else one_of(own["pixel_format"], pixel_formats, "pixel format"),
         _encoder_options(own["encoder_options"]),
     )
     dropped = [one_of(each, get_args(Droppable), "thing to drop") for each in listed(own["drop"])]

@@ -187,6 +187,8 @@ class _Survey:
         counts = {"further picture": len(pictures) - 1, "unreadable sound": len(unknown), "data": len(data)}
         if parts := [f"{count} {kind} stream{'s' * (count > 1)}" for kind, count in counts.items() if count > 0]:
             self.note(f"{self.clip.path}: left out {' and '.join(parts)}.")
+        if picture.cctx and "dovi_conf" in picture.cctx.coded_side_data:
+            self.note(f"{self.clip.path}: left out its Dolby Vision metadata. The base layer is encoded.")
 
     def _origin(self, path: Path, stream: Stream, offset_s: float = 0.0) -> SourceStream:
         codec = stream.cctx.codec.canonical_name if stream.cctx else "unknown"

@@ -30,7 +30,7 @@ def clock(fps: float) -> Fraction:
 
 @dataclass(frozen=True)
 class CodedVideo:
-    """The file stamps its packets with frame numbers. They get their true times as they are copied out."""
+    """The file's stamps give only the order of its frames. They get their true times as they are copied out."""
 
     path: Path  # an MP4 file
     codec: str

@@ -153,6 +153,7 @@ class _Branch:
         rendition, pixel_format = self._rendition, frame.format.name
         if rendition.chroma_420 or rendition.encoding.codec == "av1":
             pixel_format = "yuv420p10le" if bit_depth(frame) > 8 else "yuv420p"
+        pixel_format = rendition.encoding.pixel_format or pixel_format
         if self._cropper:
             frame = filtered(self._cropper, frame)
         shape: Shape = frame.height, frame.width

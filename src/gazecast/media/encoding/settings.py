@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 BLOCK_PX = {"h264": 16, "hevc": 64, "av1": 64}  # a macroblock, a coding tree unit and a superblock
+PIXEL_FORMATS = [f"yuv{chroma}p{depth}" for chroma in ("420", "422", "444") for depth in ("", "10le")]
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Encoding:
     buffer_bits: int | None = None  # given whenever `max_rate` is
     two_pass: bool = False
     keyframe_interval_s: float | None = None  # None leaves key frames to the encoder
+    pixel_format: str | None = None  # one of PIXEL_FORMATS; None keeps the source's as far as the codec can
     encoder_options: Mapping[str, str] = field(default_factory=dict, hash=False)  # under the encoder's own names
 
     def keyframe_interval(self, fps: float) -> int | None:

@@ -81,7 +81,7 @@ class CrfSearch:
 
 
 class SvtAv1Encoder:
-    """One pass of the program, into an MP4 file whose packets are stamped with frame numbers."""
+    """One pass of the program, into an MP4 file whose packets are stamped in the order of showing."""
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ _COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 
 
 class X26xEncoder:
-    """One pass of either encoder, into an MP4 file whose packets are stamped with frame numbers."""
+    """One pass of either encoder, into an MP4 file whose packets are stamped in the order of showing."""
 
     def __init__(
         self, path: Path, first: av.VideoFrame, encoding: Encoding, fps: float, pixel_aspect: Fraction, *,
@@ -29,7 +29,7 @@ class X26xEncoder:
         self._numbers: dict[int, int] = {}  # of the frames in the encoder, by their slots
         self._pushed = self._written = 0
         self._latest_slot = -1
-        self._output = av.open(path.resolve(), "w", format="mp4")
+        self._output = av.open(path.resolve(), "w", format="mp4", container_options={"use_editlist": "0"})
         options = _options(encoding, first, path.with_suffix(".stats"), pass_number, has_regions)
         stream = self._output.add_stream(f"lib{self._name}", frame_rate(fps), options=options)
         assert isinstance(stream, VideoStream)
@@ -82,8 +82,8 @@ class X26xEncoder:
     def _write(self, frame: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(frame):
             assert packet.pts is not None
-            packet.pts = self._numbers.pop(packet.pts)
-            packet.dts = self._written - _MOST_REORDERED
+            packet.pts = self._numbers.pop(packet.pts) + _MOST_REORDERED
+            packet.dts = self._written
             packet.duration = 1
             self._written += 1
             self._output.mux(packet)
