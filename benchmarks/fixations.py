@@ -1,38 +1,50 @@
-"""python benchmarks/fixations.py DATA: our fixations against an SMI tracker's own labels, sample by sample."""
+"""python benchmarks/fixations.py DATA: our fixations against trackers' own, in real exports that have both."""
 
 import sys
 from pathlib import Path
 
 import numpy as np
+from events import counts, kappa
 
 import gazecast
-from gazecast.datasets.assembly import fixations_of
-from gazecast.geometry import Plane
+from gazecast.datasets.assembly import assemble
+from gazecast.progress import Reporter
 
-QUIET_PX = 5  # the median step between samples
+LOGS = {
+    "EyeLink, 500 Hz": ("trackers/eyelink/*.asc", {}),
+    "Tobii Pro Lab, 300 Hz": ("trackers/tobii-pro-lab/*.tsv", {}),
+    "Pupil Core, about 300 Hz": ("trackers/pupil-core/gaze_positions.csv", {}),
+    "SMI, 250 Hz (DHF1K)": ("logs/dhf1k/*.txt", {"screen": gazecast.Screen((1440, 900))}),
+    "Neon, 200 Hz": ("trackers/neon/gaze.csv", {}),
+    "Gazepoint, 60 Hz": ("trackers/gazepoint/*.csv", {}),
+    "Tobii Studio, 50 Hz": ("trackers/tobii-studio/*.tsv", {}),
+}
 
 
-def kappa(ours, theirs):
-    chance = ours.mean() * theirs.mean() + (1 - ours.mean()) * (1 - theirs.mean())
-    return (np.mean(ours == theirs) - chance) / (1 - chance)
+def trials(recordings, method, options):
+    setup = gazecast.Setup(method=method, **options)
+    return [trial for viewed in assemble(recordings, None, setup, Reporter()) for trial in viewed.trials]
 
 
-def labels(recording, method):
-    """For the samples in which the eye was found."""
-    found = fixations_of(recording, Plane(), gazecast.Setup(gazecast.Screen((1440, 900)), (640, 360), method=method))
-    ours = np.array([len(found.live(time + 0.001)) > 0 for time in recording.times])
-    return np.array([ours, recording.events == "fixation"])[:, ~np.isnan(recording.points[:, 0])]
+def places(trial):
+    """For each sample, where the fixation or the pursuit that holds it lies; NaN between them."""
+    fixations, times = trial.fixations, trial.recording.times + 1e-6
+    index = np.searchsorted(fixations.start_s, times) - 1
+    inside = (index >= 0) & (times < np.r_[fixations.start_s + fixations.duration_s, 0][index])
+    return np.vstack([fixations.points, [np.nan, np.nan]])[np.where(inside, index, -1)]
 
 
 if __name__ == "__main__":
-    recordings = [
-        each for path in sorted(Path(sys.argv[1]).glob("logs/dhf1k/*.txt")) for each in gazecast.read_log(path)
-    ]
-    quiet = [np.nanmedian(np.hypot(*np.diff(each.points, axis=0).T)) < QUIET_PX for each in recordings]
-    print(f"| Method | All {len(quiet)} | The {sum(quiet)} quiet | The noisy |\n|:--|--:|--:|--:|")
-    for method in ("velocity", "cluster"):
-        pairs = [(labels(each, method), is_quiet) for each, is_quiet in zip(recordings, quiet, strict=True)]
-        groups = (
-            [pair for pair, is_quiet in pairs if is_quiet in kinds] for kinds in ((True, False), (True,), (False,))
+    print("| Tracker | Its fixations | Ours + pursuits | Its time | Kappa | Apart |\n|:--|--:|--:|--:|--:|--:|")
+    for name, (pattern, options) in LOGS.items():
+        recordings = [each for path in sorted(Path(sys.argv[1]).glob(pattern)) for each in gazecast.read_log(path)]
+        ours, theirs = (trials(recordings, method, options) for method in ("adaptive", "tracker"))
+        here, there = (np.concatenate([places(trial) for trial in each]) for each in (ours, theirs))
+        table = counts(~np.isnan(here[:, 0]), ~np.isnan(there[:, 0]))
+        kinds = np.concatenate([trial.events.kinds for trial in ours])
+        own = sum(int((trial.events.kinds == 0).sum()) for trial in theirs)
+        apart = np.nanmedian(np.hypot(*(here - there).T))
+        found = f"{(kinds == 0).sum()} + {(kinds == 2).sum()}"
+        print(
+            f"| {name} | {own} | {found} | {table[3] / (table[1] + table[3]):.0%} | {kappa(table):.2f} | {apart:.1%} |"
         )
-        print(f"| {method} | " + " | ".join(f"{kappa(*np.hstack(group)):.2f}" for group in groups) + " |")

@@ -9,7 +9,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import gazecast
-from gazecast.eyetracking.detection import detect
 from gazecast.geometry import Direction, Sphere
 
 T = np.arange(200) / 100
@@ -157,13 +156,13 @@ def test_json_fixations_by_frame(tmp_path, command):
     assert dataset["V1"].fixations.duration_s.tolist() == [1, 1]
 
 
-def test_a_sitting_is_cut_into_its_media(tmp_path):
+def test_a_session_is_cut_into_its_media(tmp_path):
     media = np.repeat(["", "a.mp4", "b.mp4", "a.mp4"], 50)
     columns = {"Recording timestamp": 1e3 * T, "Participant name": "Ann", "Presented Media name": media}
     columns |= {"Sensor": np.where(np.arange(200) == 60, "Mouse", "Eye Tracker")}
     pd.DataFrame(columns | {"Gaze point X": X, "Gaze point Y": Y}).to_csv(tmp_path / "a.tsv", sep="\t", index=False)
     found = [(each.media, len(each.times), each.times[0]) for each in gazecast.read_log(tmp_path / "a.tsv")]
-    assert found == [("a.mp4", 49, 0), ("a.mp4", 50, 0), ("b.mp4", 50, 0)]
+    assert found == [("a.mp4", 49, 0), ("b.mp4", 50, 0), ("a.mp4", 50, 0)]
 
 
 def test_blinks_and_invalid_samples_give_no_gaze(tmp_path, command):
@@ -203,30 +202,6 @@ def test_impossible_logs_name_their_cause(tmp_path, command, columns, options, c
     pd.DataFrame({"time": T, **columns}).to_csv(tmp_path / "log.csv", index=False)
     status, _, [line] = command("gaze", tmp_path / "log.csv", "--out", tmp_path / "set", "--size", "640x360", *options)
     assert (status, cause in line, (tmp_path / "set").exists()) == (1, True, False), line
-
-
-@pytest.mark.parametrize("method", ["velocity", "cluster"])
-@pytest.mark.parametrize("rate", [60, 120, 1000])
-def test_fixations_are_found_anywhere_on_the_sphere(method, rate):
-    random, times = np.random.default_rng(rate), np.arange(0, 2, 1 / rate)
-    places = np.array([Direction(*place).vector for place in [(180, 0), (0, 90), (20, 10), (-179.9, -89.9)]])
-    way = np.column_stack(
-        [np.interp(times, np.add.outer(np.arange(4) / 2, [0, 0.45]).ravel(), axis.repeat(2)) for axis in places.T]
-    )
-    way += random.normal(0, np.radians(0.08), way.shape)
-    start_s, end_s, centres = detect(times, way / np.linalg.norm(way, axis=1, keepdims=True), method)
-    assert start_s == pytest.approx([0, 0.5, 1, 1.5], abs=0.05) and end_s == pytest.approx(
-        [0.45, 0.95, 1.45, 2], abs=0.05
-    )
-    assert 360 * Sphere().distance(Sphere.points(centres), Sphere.points(places)).max() < 0.1
-
-
-def test_a_pursuit_stays_on_its_target():
-    way = np.array([Direction(175 + 10 * time, 0).vector for time in T])
-    start_s, end_s, centres = detect(T, way, "velocity")
-    assert (end_s - start_s).sum() == pytest.approx(2)
-    nearest = Sphere.points(centres)[np.searchsorted(start_s, T, "right") - 1]
-    assert 360 * Sphere().distance(nearest, Sphere.points(way)).max() < 1
 
 
 def test_conditions_add_up_and_maps_and_overlay_show_the_gaze(tmp_path, command):

@@ -1,7 +1,6 @@
 # The public names. __init__.py reads this list, and imports each on first use.
 from . import models as models
 from .active_speaker.table import turns as turns
-from .datasets.assembly import Setup as Setup
 from .datasets.dataset import Dataset as Dataset
 from .datasets.layouts import open_dataset as open_dataset
 from .delivery.encoding.roi_maps import RoiMaps as RoiMaps
@@ -11,8 +10,15 @@ from .errors import InputError as InputError
 from .errors import OutputError as OutputError
 from .errors import UsageError as UsageError
 from .errors import WorkerError as WorkerError
+from .eyetracking.events import label_events as label_events
+from .eyetracking.logs import Recording as Recording
 from .eyetracking.logs import read_log as read_log
-from .eyetracking.screen import Screen as Screen
+from .eyetracking.options import LogOptions as LogOptions
+from .eyetracking.options import Screen as Screen
+from .eyetracking.options import Setup as Setup
+from .eyetracking.reader import Log as Log
+from .eyetracking.reader import Reader as Reader
+from .eyetracking.readers import register_reader as register_reader
 from .jobs.batch import Outcome as Outcome
 from .jobs.aoi import aoi as aoi
 from .jobs.benchmark import benchmark as benchmark

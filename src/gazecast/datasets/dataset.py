@@ -15,6 +15,7 @@ from gazecast.eyetracking.screen import USUAL_WIDTH_DEG
 from gazecast.geometry import Array, Map, Plane, Shape, Sphere, Surface
 from gazecast.media import Clip, open_clip
 from gazecast.media.video.folders import STILL_SUFFIXES, VIDEO_SUFFIXES
+from gazecast.options import Start
 from gazecast.tables import fold, key
 
 SIGMA_DEG = {"sphere": 3.34, "plane": 1.0}  # of the two papers' ground truth
@@ -40,6 +41,11 @@ def stem_of(name: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Stimulus:
+    """One picture or video of a data set, with the gaze on it.
+
+    ``gaze.at(seconds).points`` gives everyone's gaze at a time, and `fixations` who looked where and when.
+    """
+
     name: str
     path: Path  # a video, a still or a folder of frames. Only predicting and drawing need it to exist
     gaze: Gaze
@@ -50,10 +56,19 @@ class Stimulus:
     sound: Path | None = None
     width_deg: float | None = None  # of a flat picture, as the observers saw it
     kind: str = ""  # the video's type, in the study's own words
+    start: Start = "forward"  # where the viewers of a 360 video faced when it began
 
     def open(self, audio: str = "auto", device: str = "cpu") -> Clip:
         sound = self.sound if self.sound and self.sound.is_file() else None
-        return open_clip(self.path, audio=audio, projection=self.projection, sound=sound, fps=self.fps, device=device)
+        return open_clip(
+            self.path,
+            audio=audio,
+            projection=self.projection,
+            sound=sound,
+            fps=self.fps,
+            device=device,
+            start=self.start,
+        )
 
     @cached_property
     def clip(self) -> Clip:
@@ -97,7 +112,7 @@ class Stimulus:
         return self.clip.frame_times()
 
     def times(self, rate_hz: float | None = None) -> Array:
-        """The moments at which to look at the gaze: at this rate, or else those of every frame."""
+        """The times at which to look at the gaze: at this rate, or else those of every frame."""
         if (known := self.gaze.times(rate_hz)) is not None:
             return known
         if self.span_s == (0, 0) or (self.span_s is None and self.clip.kind == "still"):
@@ -116,6 +131,27 @@ class Stimulus:
 
 @dataclass(frozen=True)
 class Dataset:
+    """Media with gaze, as `open_dataset` and `prepare_gaze` give it. It can be iterated, and indexed by name.
+
+    Attributes
+    ----------
+    path, layout
+        Its folder, and the name of that folder's layout.
+    stimuli
+        A `Stimulus` for each picture or video.
+    splits
+        The names of the stimuli in each of its own splits.
+    quality
+        A row for each trial that was read from a log, with its loss, precision and rate, and why it is left out.
+        It has no rows for a data set that does not tell.
+
+    Examples
+    --------
+    >>> dataset = gazecast.open_dataset("study")
+    >>> fixations = dataset.stimuli[0].fixations
+    >>> left_out = dataset.quality.query("excluded == True")
+    """
+
     path: Path
     layout: str
     stimuli: Sequence[Stimulus]

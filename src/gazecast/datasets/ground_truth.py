@@ -44,6 +44,8 @@ class Fixations:
         Labels, which are empty where the data set has none. An observer who saw the media twice has two trials.
     events
         ``"fixation"``, or ``"pursuit"`` for a short stretch of a smooth pursuit.
+    onset_s
+        The start as it was recorded, which a still has too: there it counts from the trial's beginning.
     """
 
     points: Points
@@ -54,8 +56,11 @@ class Fixations:
     groups: Array = field(default_factory=lambda: np.zeros(0, object))
     trials: Array = field(default_factory=lambda: np.zeros(0, object))
     events: Array = field(default_factory=lambda: np.zeros(0, object))
+    onset_s: Array = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
+        if not len(self.onset_s):
+            object.__setattr__(self, "onset_s", self.start_s)
         for name, default in (("conditions", ""), ("groups", ""), ("trials", ""), ("events", "fixation")):
             if not len(getattr(self, name)):
                 object.__setattr__(self, name, np.full(len(self), default, object))
@@ -67,7 +72,7 @@ class Fixations:
     def __len__(self) -> int:
         return len(self.points)
 
-    def where(self, kept: ArrayLike) -> "Fixations":
+    def where(self, kept: ArrayLike | slice) -> "Fixations":
         return replace(self, **{part.name: getattr(self, part.name)[kept] for part in fields(self)})
 
     def times(self, rate_hz: float | None) -> None:

@@ -1,75 +1,153 @@
-"""A log's time stamps: their unit, their order and their zero."""
+"""A log's time stamps: the unit of each column, and the moment at which a frame counter was 0."""
 
 import re
-from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from gazecast.errors import InputError
-from gazecast.eyetracking.formats import SECONDS_PER
+from gazecast.eyetracking.reader import Log
+from gazecast.eyetracking.signals import sample_period
 from gazecast.geometry import Array
-from gazecast.tables import Table, key
 
-_NAMED_UNITS = {
-    "ms": r"ms|msec|millis(econds)?",
-    "us": r"[uμµ]s|[uμµ]sec|micros(econds)?",
-    "ns": r"ns|nanos(econds)?",
-    "s": r"s|secs?|seconds",
+SECONDS_PER = {
+    "s": 1.0,
+    "ms": 1e-3,
+    "us": 1e-6,
+    "100ns": 1e-7,
+    "ns": 1e-9,
+    "frames": 1.0,
+}  # frames, until their rate is known
+_UNIT_WORDS = {
+    "100ns": r"100 ?ns|ticks",
+    "ms": r"ms|msec|millis(econds?)?",
+    "us": r"[uμµ]s|[uμµ]sec|micros(econds?)?",
+    "ns": r"ns|nanos(econds?)?",
+    "s": r"s|secs?|seconds?",
     "frames": r"frames?",
 }
-# Each range spans a factor of 1000 at most, so that only one unit fits.
+_INFERRED_UNITS = ("s", "ms", "us", "ns")
+# Each range spans a factor of 1000 at most, so that only one of those units fits.
 _SAMPLE_S, _FIXATION_S = (0.0003, 0.3), (0.02, 20.0)
-_NEAR_ZERO_S = 2.0
-_JITTER_S = 0.1  # by which a sample may be written out of turn
+# The years 2000 to 2100 in the 100 ns ticks of .NET, and of Windows' file times.
+_TICK_DATES = ((6.3e17, 6.63e17), (1.26e17, 1.58e17))
 
 
-@dataclass(frozen=True)
-class Clock:
-    unit: str
-    guess: str = ""
+class Stamps(NamedTuple):
+    """A log's times in seconds on its own clock, or in frames."""
 
-    @property
-    def scale(self) -> float:
-        """Seconds per unit. Frames stay frames until their rate is known."""
-        return SECONDS_PER.get(self.unit, 1.0)
-
-    def in_order(self, table: Table, rows: Array, times: Array) -> Array:
-        """The rows by time. A table may be sorted any way, but a clock that starts again means another recording."""
-        steps = np.diff(times[rows]) * self.scale
-        back = np.flatnonzero(steps < -max(_JITTER_S, 5 * np.median(np.abs(steps)))) if len(steps) else steps
-        if 0 < len(back) < 0.05 * len(steps):
-            restart = np.arange(len(table)) == rows[back[0] + 1]
-            raise table.error(restart, "goes back in time. If a new recording starts there, map observer and media")
-        return rows[np.argsort(times[rows], kind="stable")]
-
-    def zero(self, times: Array, frames: Array, from_first_sample: bool | None) -> float:
-        """The time stamp at which the first frame was shown."""
-        # A counter of frames tells it best: players take a while to start, and may first repeat a stale count.
-        advances = np.flatnonzero(np.diff(frames) > 0) + 1
-        if len(advances) > 1:
-            period = (times[advances[-1]] - times[advances[0]]) / max(frames[advances[-1]] - frames[advances[0]], 1)
-            return float(np.median(times[advances] - period * frames[advances]))
-        if from_first_sample is None:
-            from_first_sample = self.unit != "frames" and times[0] * self.scale > _NEAR_ZERO_S
-        return float(times[0]) if from_first_sample else 0.0
+    starts: Array
+    ends: Array | None  # where it lists fixations
+    unit: str  # of the time column
+    note: str = ""
 
 
-def find_clock(table: Table, column: str, unit: str, lengths: Array, *, of_fixations: bool) -> Clock:
-    """From the given unit, else the column's name, else the `lengths` of samples or fixations."""
-    name = table.names[key(column)]
-    if unit == "auto":
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]", " ", name).casefold()
-        unit = next((unit for unit, words in _NAMED_UNITS.items() if re.search(rf"\b({words})\b", spaced)), unit)
+def named_unit(name: str) -> str:
+    """The unit that a column's name states, or "auto"."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]", " ", name).casefold()
+    return next((unit for unit, pattern in _UNIT_WORDS.items() if re.search(rf"\b({pattern})\b", words)), "auto")
+
+
+def read_stamps(log: Log, given_unit: str, groups: list[Array]) -> Stamps:
+    """Each column has its own unit: the given one, else that of its name, else the only one that fits its values.
+
+    `groups` are the rows of each trial.
+    """
+    table, name = log.table, log.column("time")
+    times, unit = _read(log, name)
+    unit = next((each for each in (given_unit, unit, log.reader.time_unit) if each != "auto"), "auto")
+    ordered = [np.sort(times[rows]) for rows in groups]
+    end_name, duration_name = log.column("end"), log.column("duration")
+    if not (end_name or duration_name):
+        unit, note = unit_of_samples(log.path, name, unit, max(ordered, key=len))
+        return Stamps(times * SECONDS_PER[unit], None, unit, note)
+    if end_name:
+        ends, own_unit = _read(log, end_name)
+        if "auto" not in (unit, own_unit) and given_unit == "auto":
+            ends = ends * (SECONDS_PER[own_unit] / SECONDS_PER[unit])
+        lengths = ends - times + (unit == "frames")
+        unit, note = _unit_of_fixations(log.path, "fixations last", unit, lengths)
+        durations = lengths * SECONDS_PER[unit]
+    else:
+        lengths = table.numbers(duration_name, required=True)
+        steps = np.concatenate([np.diff(each) for each in ordered])
+        if unit == "auto":
+            unit, note = _unit_of_fixations(log.path, f"{name} steps by", unit, steps if steps.any() else lengths)
+        else:
+            note = ""
+        durations = _durations(log.path, duration_name, lengths, unit)
+        if (
+            steps.any()
+            and unit != "frames"
+            and np.median(steps[steps > 0]) * SECONDS_PER[unit] < np.median(durations) / 100
+        ):
+            raise InputError(f"{log.path}: fixations last far longer than {name} steps in {unit}. Check --time-unit.")
+    if (lengths < 0).any():
+        raise table.error(lengths < 0, "ends before it starts")
+    return Stamps(times * SECONDS_PER[unit], times * SECONDS_PER[unit] + durations, unit, note)
+
+
+def _read(log: Log, name: str) -> tuple[Array, str]:
+    seconds = log.table.clock_seconds(name)
+    if seconds is None:
+        return log.table.numbers(name, required=True), named_unit(name)
+    if np.isnan(seconds).any():
+        raise log.table.error(np.isnan(seconds), f"has no value for {name}")
+    return seconds, "s"
+
+
+def _durations(path: Path, name: str, lengths: Array, time_unit: str) -> Array:
+    """In the unit of their name, else that of the starts if it fits, else the one that does."""
+    unit, usual = named_unit(name), float(np.median(lengths))
+    if unit == "auto" and (time_unit == "frames" or _is_possible(usual, time_unit, _FIXATION_S) or not usual):
+        unit = time_unit
+    if (unit == "frames") != (time_unit == "frames"):
+        raise InputError(f"{path} counts either its starts or its durations in frames. Give both in seconds.")
+    return lengths * SECONDS_PER[_unit_of_fixations(path, "fixations last", unit, lengths)[0]]
+
+
+def unit_of_samples(path: Path, name: str, unit: str, times: Array) -> tuple[str, str]:
+    """The stated unit if it can be right, or for "auto" the one that fits, with a note that says so."""
+    period = sample_period(times)
+    if unit == "auto" and any(first < times[0] < last for first, last in _TICK_DATES):
+        return "100ns", f"{path}: {name} holds dates in ticks, so it is read as 100ns."
+    return _settled(f"{path}: {name} steps by about {period:.6g}", unit, period, _SAMPLE_S, doubtful=period == 1)
+
+
+def _unit_of_fixations(path: Path, what: str, unit: str, lengths: Array) -> tuple[str, str]:
     lengths = np.abs(lengths[lengths != 0])
-    if unit == "frames" or not len(lengths):
-        return Clock("s" if unit == "auto" else unit)
-    usual, (least, most) = float(np.median(lengths)), _FIXATION_S if of_fixations else _SAMPLE_S
-    fitting = next((name for name, scale in SECONDS_PER.items() if least <= usual * scale < most), None)
-    what = f"{table.path}: {'fixations last' if of_fixations else f'{name} steps by'} about {usual:.6g}"
+    usual = float(np.median(lengths)) if len(lengths) else 0.0
+    may_be_frames = usual < 20 and bool((lengths % 1 == 0).all())
+    return _settled(f"{path}: {what} about {usual:.6g}", unit, usual, _FIXATION_S, doubtful=may_be_frames)
+
+
+def _settled(what: str, unit: str, usual: float, range_s: tuple[float, float], *, doubtful: bool) -> tuple[str, str]:
+    if unit == "frames" or not usual:
+        return "s" if unit == "auto" else unit, ""
+    fitting = next((each for each in _INFERRED_UNITS if range_s[0] <= usual * SECONDS_PER[each] < range_s[1]), None)
     if unit != "auto":
-        if not least / 3 <= usual * SECONDS_PER[unit] <= 5 * most:
+        if not _is_possible(usual, unit, range_s):
             raise InputError(f"{what}, which cannot be {unit}." + f" Try --time-unit {fitting}." * bool(fitting))
-        return Clock(unit)
-    if fitting is None or (usual <= 19 and of_fixations and (lengths % 1 == 0).all()) or usual == 1:
-        raise InputError(f"{what}, which does not tell its unit. Pass --time-unit with s, ms, us, ns or frames.")
-    return Clock(fitting, f"{what}, so it is read as {fitting}.")
+        return unit, ""
+    if fitting is None or doubtful:
+        raise InputError(f"{what}, which does not tell its unit. Pass --time-unit with {', '.join(SECONDS_PER)}.")
+    return fitting, f"{what}, so it is read as {fitting}."
+
+
+def _is_possible(usual: float, unit: str, range_s: tuple[float, float]) -> bool:
+    return range_s[0] / 3 <= usual * SECONDS_PER[unit] <= 3 * range_s[1]
+
+
+def first_frame_time(times: Array, frames: Array) -> float:
+    """When a frame counter, or a player's clock, was 0; NaN if it does not run.
+
+    That tells the onset best: players take a while to start, and may first repeat a stale count.
+    """
+    advances = np.flatnonzero(np.diff(frames) > 0) + 1
+    if len(advances) < 2:
+        return np.nan
+    times, frames = times[advances], frames[advances]
+    span = max(1, len(advances) // 4)
+    period = np.median((times[span:] - times[:-span]) / np.maximum(frames[span:] - frames[:-span], 1e-9))
+    return float(np.median(times - period * frames))

@@ -1,52 +1,61 @@
 """A log's angles, vectors and rotations as points on the sphere, with a check that they can be right."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from gazecast.errors import InputError
-from gazecast.eyetracking.formats import GAZE, HEAD, Format
+from gazecast.eyetracking.reader import HEAD, Log
 from gazecast.geometry import Array, Points, Sphere
 
-Read = Callable[[tuple[str, ...]], Array]  # the columns of some roles, as (samples, roles)
 _FEWEST_FOR_RANGE = 50  # angles within a narrow range say something only over many samples
+_LENGTH_TOLERANCE = 0.1
+_MOST_IMPOSSIBLE = 0.02  # of the angles
 
 
-def sphere_points(path: Path, format: Format, read: Read, angles: str) -> Points:
-    """`angles` is "auto", "degrees" or "radians"."""
-    gaze, head = format.way(GAZE), format.way(HEAD)
-    if gaze == "vector":
-        vectors = _unit(path, read(GAZE[gaze]), "gaze vectors", "They may be positions, or the wrong columns")
-    elif gaze == "angles":
-        lon, lat = _radians(path, read(GAZE[gaze]), angles, around=not head).T
-        vectors = np.column_stack([np.sin(lon) * np.cos(lat), np.sin(lat), np.cos(lon) * np.cos(lat)])
+def eye_vectors(path: Path, eyes: Array, signs: Array, angles: str, *, in_head: bool) -> Array:
+    """Unit vectors (eyes, rows, 3), to the right, up and forward, from each eye's two angles or three axes."""
+    values = eyes.reshape(-1, eyes.shape[-1])
+    if np.isnan(values).any(axis=1).all():
+        vectors = np.full((len(values), 3), np.nan)
+    elif values.shape[1] == 3:
+        vectors = _unit(path, values, "gaze vectors", "They may be positions, or the wrong columns") * signs
     else:
-        vectors = np.array([[0.0, 0.0, 1.0]])
-    if head:
-        if np.nanmedian(vectors[:, 2]) < 0.5:
+        lon, lat = _radians(path, values * signs, angles, around=not in_head).T
+        vectors = np.column_stack([np.sin(lon) * np.cos(lat), np.sin(lat), np.cos(lon) * np.cos(lat)])
+    return vectors.reshape(*eyes.shape[:2], 3)
+
+
+def sphere_points(log: Log, vectors: Array, angles: str) -> Points:
+    """Where the vectors point once the head's rotation, if the log has it, is added."""
+    if (head := log.reader.way(HEAD)) and not np.isnan(vectors).all():
+        if np.nanmedian(vectors[:, 2]) < np.cos(np.radians(60)):
             raise InputError(
-                f"{path}: the eyes mostly point more than 60° away from the nose. Their axes may be in another order "
-                "than right, up, forward, or the gaze may already include the head's rotation."
+                f"{log.path}: the eyes mostly point more than 60° away from the nose. Their axes may be in another "
+                "order than right, up, forward, or the gaze may already include the head's rotation."
             )
-        vectors = _turned(path, vectors, head, read, angles)
+        vectors = _turned(log, vectors, head, angles)
     right, up, forward = vectors.T
     return Sphere.points(np.column_stack([forward, -right, up]))
 
 
-def _turned(path: Path, vectors: Array, head: str, read: Read, angles: str) -> Array:
+def _turned(log: Log, vectors: Array, head: str, angles: str) -> Array:
     from scipy.spatial.transform import Rotation
 
+    def read(role: str) -> Array:
+        sign = next((column.sign for column in log.columns(role)), 1)
+        return sign * log.table.numbers(log.column(role))
+
+    values = np.column_stack([read(role) for role in HEAD[head]])
     if head == "quaternion":
-        values = _unit(path, read(HEAD[head]), "quaternions", "One of the four columns may be the wrong one")
+        values = _unit(log.path, values, "quaternions", "One of the four columns may be the wrong one")
     else:
-        values = read((*HEAD[head], "roll"))
-        values[:, 2] = np.nan_to_num(values[:, 2])
-        values = _radians(path, values, angles, around=True, wraps=True) * [1, -1, 1]
+        values = np.column_stack([values, np.nan_to_num(read("roll"))])
+        values = _radians(log.path, values, angles, around=True, wraps=True) * [1, -1, 1]
     known, turned = ~np.isnan(values).any(axis=1), np.full((len(values), 3), np.nan)
     # Unity's order: roll, then pitch, then yaw.
     rotation = Rotation.from_quat(values[known]) if head == "quaternion" else Rotation.from_euler("YXZ", values[known])
-    turned[known] = rotation.apply(np.broadcast_to(vectors, turned.shape)[known])
+    turned[known] = rotation.apply(vectors[known])
     return turned
 
 
@@ -54,7 +63,7 @@ def _unit(path: Path, values: Array, what: str, cause: str) -> Array:
     """Trackers write zeros, or -1 throughout, for a lost sample."""
     lengths = np.linalg.norm(values, axis=1, keepdims=True)
     found = (lengths[:, 0] > 0) & (values != -1).any(axis=1)
-    good = np.abs(lengths - 1) < 0.1
+    good = np.abs(lengths - 1) < _LENGTH_TOLERANCE
     if not good.any() or good.sum() < 0.5 * found.sum():
         usual = f"about {np.median(lengths[found]):.3g}" if found.any() else "0"
         raise InputError(f"{path}: the {what} have a length of {usual}, not 1. {cause}.")
@@ -74,11 +83,11 @@ def _radians(path: Path, values: Array, unit: str, *, around: bool, wraps: bool 
         )
     scale = 1.0 if unit == "radians" else np.pi / 180
     yaw, pitch = known[:, :2].T * scale
-    if np.mean(np.abs(yaw) > 2.05 * np.pi) > 0.02:
+    if np.mean(np.abs(yaw) > 2.05 * np.pi) > _MOST_IMPOSSIBLE:
         cause = "They may be degrees" if unit == "radians" else "They may be pixels"
         raise InputError(f"{path}: longitudes reach {np.abs(known[:, 0]).max():.4g}, beyond a full turn. {cause}.")
     beyond = np.cos(pitch) < -0.02 if wraps else np.abs(pitch) > 0.505 * np.pi
-    if beyond.mean() > 0.02:
+    if beyond.mean() > _MOST_IMPOSSIBLE:
         cause = "Longitude and latitude may be swapped" if around else "The columns may be swapped"
         if pitch.min() >= 0 and pitch.max() <= np.pi:
             cause = "They may count from the pole; subtract them from 90°"

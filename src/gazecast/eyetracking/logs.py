@@ -1,221 +1,329 @@
-"""One reader for every log format."""
+"""From a log of any format to its recordings."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gazecast.errors import InputError, UsageError, one_of
-from gazecast.eyetracking.clocks import Clock, find_clock
-from gazecast.eyetracking.directions import sphere_points
-from gazecast.eyetracking.formats import (
-    FORMATS,
+from gazecast.eyetracking.clocks import read_stamps
+from gazecast.eyetracking.options import LogOptions, Screen
+from gazecast.eyetracking.points import Space, event_labels, gaze_points
+from gazecast.eyetracking.reader import (
     GAZE,
-    HEAD,
+    MEDIA_NAME,
     NUMBER_ROLES,
+    PLACE_ROLES,
     TEXT_ROLES,
-    TIME_UNITS,
-    Format,
-    mapped_format,
+    Log,
+    Message,
+    Reader,
+    find_columns,
+    mapped_reader,
+    parse_roles,
 )
-from gazecast.eyetracking.screen import check_inside
+from gazecast.eyetracking.readers import all_readers
+from gazecast.eyetracking.screen import Placement
+from gazecast.eyetracking.signals import respaced, sample_period
+from gazecast.eyetracking.trials import OnsetBasis, group_rows, in_order, with_onsets
 from gazecast.files import StrPath
-from gazecast.geometry import Array
-from gazecast.tables import NoHeader, Table, fold, key, read_columns, read_table
+from gazecast.geometry import Array, Points
+from gazecast.tables import Header, NoHeader, Table, find_header, first_lines, fold, key, plain_name, read_rows
 
-_VALID = {"1": True, "true": True, "valid": True, "yes": True, "ok": True}
-_VALID |= dict.fromkeys(("0", "false", "invalid", "no", ""), False)
-_FILE_NAMES = {"uvparameters": "omniattention"}
-FRAME_RATES = "VideoInfo.json"  # beside CEAP's logs
+_FILE_NAMES = {"uvparameters": "omniattention"}  # of formats whose columns have plain names
+_NATIVE_FORMATS = {
+    ".edf": "Convert it with SR Research's edf2asc",
+    ".idf": "Export it as text with SMI's IDF Converter or BeGaze",
+    ".xlsx": "Save it as CSV in UTF-8",
+    ".pldata": "Export the recording with Pupil Player",
+}
 
 
 @dataclass(frozen=True)
 class Recording:
-    """One observer watching one picture or video."""
+    """One trial: one observer's gaze during one showing of a picture or video.
+
+    Attributes
+    ----------
+    path
+        The log.
+    observer, media, condition, group, trial
+        Its labels. The observer is the file's name, and the others are empty, where the log does not say.
+    times
+        (rows,): seconds from the first frame, or frames if `in_frames`.
+    ends
+        (rows,) where the log lists fixations, and None where it lists samples.
+    points
+        (rows, 2), with y downwards and NaN where the eye was lost.
+    space
+        What the points count: ``"pixels"``, or shares of the ``"picture"``, the ``"screen"`` or the ``"sphere"``.
+    events, fixation_ids
+        (rows,): the tracker's own labels in lower case, and its number for each fixation (NaN between them).
+    screen, placement
+        What the log says of the screen, and of the picture's place on it.
+    origin
+        The shares of the screen from which pixels count.
+    onset, basis
+        The first frame's time on the log's own clock, and what that rests on.
+    notes
+        What was assumed in reading it.
+    """
 
     path: Path
+    reader: Reader
     observer: str
-    media: str  # empty if the log does not say
+    media: str
     condition: str
     group: str
-    times: Array  # from the first frame: seconds or, if `in_frames`, frames
-    ends: Array | None  # where the log lists fixations instead of samples
-    points: Array  # NaN where the eye was lost
-    space: str  # of the points: "sphere" or "picture" (both in shares), or "pixels"
-    events: Array  # the tracker's own labels, in lower case
-    format: Format
+    trial: str
+    times: Array
+    ends: Array | None
+    points: Points
+    space: Space
+    events: Array
+    fixation_ids: Array
+    screen: Screen = field(default_factory=Screen)
+    placement: Placement | None = None
+    origin: tuple[float, ...] = (0, 0)
+    onset: float = 0.0
+    basis: OnsetBasis = "stated"
     in_frames: bool = False
-    guesses: str = ""
+    named_after_file: bool = False
+    notes: tuple[str, ...] = ()
 
 
-def read_log(
-    path: StrPath,
-    *,
-    format: str = "auto",
-    columns: str | Mapping[str, str] | None = None,
-    time_unit: str = "auto",
-    angles: str = "auto",
-) -> list[Recording]:
-    """The recordings in a log of a known format, or in any table given a mapping from roles to `columns`."""
-    path, time_unit = Path(path), one_of(time_unit, TIME_UNITS, "time unit")
-    angles = one_of(angles, ("auto", "degrees", "radians"), "angle unit")
-    table, found = _open(
-        path,
-        _candidates(_FILE_NAMES.get(key(path.stem), format) if format == "auto" and not columns else format, columns),
-    )
-    table = _samples(table, found)
-    points, space = _points(table, found, angles if columns or found.name.startswith("plain") else "degrees")
-    points[~_valid(table, found)] = np.nan
-    if np.isnan(points).any(axis=1).all():
-        raise InputError(f"{path} holds no valid gaze sample.")
-    return list(_recordings(table, found, points, space, found.time_unit if time_unit == "auto" else time_unit))
+class _NoGaze(InputError):
+    """The columns of this form of a format are empty, so another form may serve."""
 
 
-def _candidates(format: str, columns: str | Mapping[str, str] | None) -> list[Format]:
-    format = one_of(format, ("auto", *FORMATS), "log format")
-    if columns and format != "auto":
-        raise UsageError("Give a log format or a column mapping, not both.")
-    if columns:
-        return [mapped_format(columns)]
-    return list(FORMATS.values()) if format == "auto" else [replace(FORMATS[format], header=())]
+def read_log(path: StrPath, **options: Any) -> list[Recording]:
+    """Read an eye tracker's or a head tracker's log.
+
+    Parameters
+    ----------
+    path
+        A log of a known format, or any table given ``columns``. It may be compressed with gzip, bzip2, xz or zip.
+    **options
+        How to read it; see `LogOptions`.
+
+    Returns
+    -------
+    list of Recording
+        One for each trial, in the file's order for each observer.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged or of an unknown format, or holds values that cannot be right.
+    UsageError
+        If an option has a value that it cannot take.
+
+    Examples
+    --------
+    >>> [recording] = gazecast.read_log("odd.csv", columns="time=t,u=gx,v=-gy")
+    >>> recording.times[:2], recording.points[:2], recording.space
+    """
+    path, settings = Path(path), LogOptions(**options)
+    readers, header = recognise(path, settings)
+    added = parse_roles(settings.columns) if settings.columns else {}
+    for reader in readers:
+        try:
+            return list(_recordings(_samples(_load(path, reader, header, added)), settings))
+        except _NoGaze:
+            continue
+    raise InputError(f"{path} holds no valid gaze sample.")
 
 
-def _open(path: Path, candidates: list[Format]) -> tuple[Table, Format]:
-    def names(roles: tuple[str, ...]) -> list[str]:
-        return [name for format in candidates for role in roles for name, _ in format.columns(role)]
+def recognise(path: Path, options: LogOptions) -> tuple[list[Reader], Header | None]:
+    """The forms of one format that fit a file, and its table's header if it is a plain table.
 
-    def is_header(keys: list[str]) -> bool:
-        return any(format.fits(keys) for format in candidates)
-
+    Raises NoHeader if it is of no known format.
+    """
+    if advice := _NATIVE_FORMATS.get(path.suffix.lower()):
+        raise InputError(f"{path} is not text. {advice}.")
+    candidates = _candidates(path, options)
+    lines = first_lines(path, "replace")
+    for reader in candidates:
+        if reader.recognises and (len(candidates) == 1 or reader.recognises(path, lines)):
+            return [reader], None
+    tables = [reader for reader in candidates if not reader.recognises]
     try:
-        table = read_table(path, is_header, texts=names(TEXT_ROLES), numbers=names(NUMBER_ROLES))
+        header = find_header(path, lambda names: any(reader.fits(names) for reader in tables))
     except NoHeader as error:
-        if len(candidates) > 1:
-            raise InputError(f"{error} Say what they hold, as in --columns time=t,x=gx,y=gy.") from error
-        wanted = (name.lstrip("-") for name in candidates[0].roles.values() if not name.endswith("?"))
-        raise InputError(f"{error} It needs {', '.join(wanted)}.") from error
-    return table, next(format for format in candidates if format.fits(list(table.names)))
+        if len({reader.name for reader in candidates}) > 1:
+            raise NoHeader(f"{error} Say what they hold, as in --columns time=t,x=gx,y=gy.") from error
+        wanted = (spec.lstrip("-").replace("[*]", "") for spec in tables[0].required())
+        raise NoHeader(f"{error} It needs {', '.join(wanted)}.") from error
+    fitting = [reader for reader in tables if reader.fits(header.names)]
+    maker = fitting[0].name.split("-")[0]
+    return [reader for reader in fitting if reader.name.split("-")[0] == maker], header
 
 
-def _column(table: Table, format: Format, role: str) -> str:
-    return next((name for name, _ in format.columns(role) if name in table), "\0")
+def _candidates(path: Path, options: LogOptions) -> list[Reader]:
+    readers = all_readers()
+    name = one_of(options.format, dict.fromkeys(["auto", *(reader.name.lower() for reader in readers)]), "log format")
+    if options.columns and (mapped := mapped_reader(parse_roles(options.columns))):
+        if name != "auto":
+            raise UsageError("Give a log format or a mapping of the gaze's columns, not both.")
+        return [mapped]
+    if name == "auto" and not options.columns:
+        name = _FILE_NAMES.get(key(plain_name(path).stem), name)
+    if name != "auto":
+        return [replace(reader, header=()) for reader in readers if reader.name.lower() == name]
+    return readers
 
 
-def _lower(texts: Array) -> Array:
-    codes, values = pd.factorize(texts)
-    return np.array([fold(value) for value in values], object)[codes]
+def _load(path: Path, reader: Reader, header: Header | None, added: dict[str, str]) -> Log:
+    """`added` are the user's own roles, which override the reader's."""
+    if header is None:
+        table = Table(path, pd.DataFrame(), {})
+    else:
+        if not _names(header, [{**reader.roles, **added}.get("media", "")]):
+            reader = replace(reader, roles={**reader.roles, **_media_column(header)})
+        specs = [*reader.roles.items(), *added.items()]
+        texts = _names(header, [*(spec for role, spec in specs if role in TEXT_ROLES), *reader.needs])
+        numbers = _names(header, [*(spec for role, spec in specs if role in NUMBER_ROLES), *reader.extra])
+        table = read_rows(header, texts=texts - numbers, numbers=numbers)
+    log = Log(table, reader)
+    log = reader.prepare(log) if reader.prepare else log
+    log = log.changed(roles={**log.reader.roles, **added})
+    if "valid" in added:
+        log = log.changed(valid_codes=())
+    if missing := [spec for role, spec in added.items() if not log.column(role) and not spec.endswith("?")]:
+        raise InputError(
+            f"{path} has no column called {missing[0]}. It has {', '.join(log.table.names.values())[:300]}."
+        )
+    if not log.column("time"):
+        raise UsageError(f"The reader {reader.name} gives no time for {path}. Give it that role.")
+    return log
 
 
-def _samples(table: Table, format: Format) -> Table:
-    """Without messages, and without the stretches in which nothing was shown."""
-    if format.sample_kind and (kind := _column(table, format, "kind")) in table:
-        table = table.where(_lower(table.texts(kind)) == format.sample_kind.casefold())
-    if (media := _column(table, format, "media")) in table and (shown := table.texts(media) != "").any():
-        if not shown.all() and not format.whole_sitting:
-            raise table.error(~shown, f"has no value for {media}")
-        table = table.where(shown)
-    if not len(table):
-        raise InputError(f"{table.path} holds no gaze samples.")
-    return table
+def _names(header: Header, specs: list[str]) -> set[str]:
+    return {column.name for spec in specs for column in find_columns(spec, header.names) if column.name}
 
 
-def _values(table: Table, format: Format, roles: tuple[str, ...]) -> Array:
-    """(samples, roles), as the mean over the eyes that were found."""
-    eyes = []
-    for columns in zip(
-        *(format.columns(role) or [("\0", 1)] * len(format.columns(roles[0])) for role in roles), strict=False
-    ):
-        if columns[0][0] in table:
-            eye = np.column_stack([table.numbers(name) for name, _ in columns])
-            if format.zero_is_lost:
-                eye[(eye == 0).all(axis=1)] = np.nan
-            signs = np.array([sign for _, sign in columns])
-            eyes.append(eye * signs + (signs < 0) * np.isin(roles, GAZE["shares"]))
-    if len(eyes) == 1:
-        return eyes[0]
-    found = np.isfinite(eyes).all(axis=2, keepdims=True) & np.any(eyes, axis=2, keepdims=True)
-    return np.where(found, eyes, 0).sum(axis=0) / np.where(found.any(axis=0), found.sum(axis=0), np.nan)
-
-
-def _points(table: Table, format: Format, angles: str) -> tuple[Array, str]:
-    way = format.way(GAZE)
-    if format.way(HEAD) or way in ("angles", "vector"):
-        return sphere_points(table.path, format, lambda roles: _values(table, format, roles), angles), "sphere"
-    assert way is not None
-    points = _values(table, format, GAZE[way])
-    if way == "pixels":
-        # A reversed axis is negative here, and is counted from the far edge once that is known.
-        points[np.isin(points, (0, -1, 1)).all(axis=1) & (points[:, 0] ** 2 == points[:, 1] ** 2)] = np.nan
-        if "width" not in format.roles:
-            return points, "pixels"
-        points /= np.where((sizes := _values(table, format, ("width", "height"))) > 0, sizes, np.nan)
-        points += [format.columns(role)[0][1] < 0 for role in GAZE[way]]
-    points[(points == -1).all(axis=1)] = np.nan
-    check_inside(table.path, points, 1, "the range of shares, 0 to 1", "If they are pixels, map them to x and y")
-    return points, "sphere" if format.head_only else "picture"
-
-
-def _valid(table: Table, format: Format) -> Array:
-    valid = _lower(table.texts(_column(table, format, "event"))) != "blink"
-    flags = [(name, sign) for name, sign in format.columns("valid") if name in table]
-    found = np.zeros(len(table), bool) if flags else True
-    for name, sign in flags:
-        texts = pd.Series(_lower(table.texts(name)))
-        meanings = texts.map({text: _VALID.get(re.sub(r"[.,]0+$", "", text)) for text in texts.unique()})
-        if sign < 0:
-            found |= texts.str.fullmatch(r"0([.,]0+)?|false|no").to_numpy(bool)
-        elif (unknown := meanings.isna().to_numpy()).any():
-            advice = f"If 0 marks a good sample, map it as valid=-{name}"
-            raise table.error(unknown, f"has {texts[np.argmax(unknown)]!r} for {name}, which is no yes or no. {advice}")
-        else:
-            found |= meanings.to_numpy(bool)
-    return valid & found
-
-
-def _recordings(table: Table, format: Format, points: Array, space: str, unit: str) -> Iterator[Recording]:
-    match = re.search(format.named_by_path or "$^", table.path.absolute().as_posix(), re.IGNORECASE)
-    defaults = {"observer": table.path.stem} | (match.groupdict() if match else {})
-    roles = ("observer", "media", "condition", "group", "recording")
-    labels = pd.DataFrame(
-        {role: table.labels(_column(table, format, role), defaults.get(role, "")) for role in roles}, dtype=object
-    )
-    if (nameless := (labels["observer"] == "").to_numpy()).any():
-        raise table.error(nameless, "names no observer")
-    column, events = _column(table, format, "time"), _lower(table.texts(_column(table, format, "event")))
-    times = table.numbers(column, required=True)
-    ends, frames = None, table.numbers(_column(table, format, "frame"))
-    if "end" in format.roles or "duration" in format.roles:
-        ends = table.numbers(_column(table, format, "end" if "end" in format.roles else "duration"), required=True)
-        ends = ends + (unit == "frames") if "end" in format.roles else ends + times
-        if (ends < times).any():
-            raise table.error(ends < times, "ends before it starts")
-    showings = [
-        (label, part)
-        for label, rows in labels.groupby(list(roles), sort=False).indices.items()
-        # Within a sitting, the same media may come twice.
-        for part in (np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if format.whole_sitting else [rows])
+def _media_column(header: Header) -> dict[str, str]:
+    """The role for the one column that names a picture or a video in every row, if there is just one."""
+    rows = [row for row in header.sample()[:: len(header.lines) // 20 + 1] if any(row)]
+    naming = [
+        place
+        for place in range(len(header.names) if rows else 0)
+        if all(place < len(row) and re.search(MEDIA_NAME + "$", row[place][-200:]) for row in rows)
     ]
-    lengths = np.concatenate([np.diff(times[rows]) for _, rows in showings]) if ends is None else ends - times
-    clock: Clock = find_clock(table, column, unit, lengths, of_fixations=ends is not None)
-    rates = _frame_rates(table.path) if clock.unit == "frames" else {}
-    for (observer, media, condition, group, _), rows in showings:
-        rows = clock.in_order(table, rows, times)
-        scale = 1 / rates[key(media)] if key(media) in rates else clock.scale
-        zero = clock.zero(times[rows], frames[rows], format.from_first_sample if ends is None else False)
-        rows = rows[times[rows] >= zero]
+    return {"media": f"#{naming[0] + 1}"} if len(naming) == 1 else {}
+
+
+def _samples(log: Log) -> Log:
+    """With the messages taken out of its table, and without the rows that hold no gaze or the other eye's."""
+    table, reader = log.table, log.reader
+    first, second = (log.column(role) for role in GAZE.get(reader.way(GAZE) or "", ("", ""))[:2])
+    is_sample = np.ones(len(table), bool)
+    if reader.sample_kind and (kind := log.column("kind")):
+        codes, kinds = table.label_codes(kind)
+        is_sample = np.array([fold(each) == fold(reader.sample_kind) for each in kinds])[codes]
+    # In a plain table, a message stands where the gaze would.
+    stray = table.has_words(first) & table.is_blank(second) & is_sample
+    is_sample &= ~stray & ~table.is_comment(log.column("time"))
+    if (flags := [column.name for column in log.columns("valid") if column.name]) and first:
+        is_sample &= ~np.all([table.is_blank(name) for name in (*flags, first)], axis=0)
+    log = replace(log, messages=[*log.messages, *_messages(log, is_sample, stray, first)], table=table.where(is_sample))
+    if log.column("eye"):
+        eyes = log.table.label_codes(log.column("eye"))[0]
+        log = replace(log, table=log.table.where(eyes == np.bincount(eyes, minlength=1).argmax()))
+    if not len(log.table):
+        raise _NoGaze
+    return log
+
+
+def _messages(log: Log, is_sample: Array, stray: Array, gaze_column: str) -> Iterator[Message]:
+    names = [column.name for column in log.columns("message") if column.name]
+    among_numbers = log.reader.roles.get("message", "").startswith("#")
+    said = np.any([stray, *(~log.table.is_blank(name) for name in names)], axis=0) & ~(is_sample & among_numbers)
+    table = log.table.where(said & ~log.table.is_comment(log.column("time")) & ~log.table.is_blank(log.column("time")))
+    if not len(table):
+        return
+    times = table.clock_seconds(log.column("time"))
+    times = table.numbers(log.column("time")) if times is None else times
+    parts = [
+        np.where(table.has_words(gaze_column) & ~among_numbers, table.texts(gaze_column), ""),
+        *map(table.texts, names),
+    ]
+    labels = {role: table.labels(log.column(role)) for role in ("observer", "recording", "trial")}
+    last = None
+    for row, words in enumerate(zip(*parts, strict=True)):
+        # Some trackers repeat a message on every sample until the next.
+        repeated = last is not None and last == (table.rows.index[row] - 1, words)
+        last = table.rows.index[row], words
+        if not repeated:
+            yield Message(times[row], " ".join(filter(None, words)), {role: own[row] for role, own in labels.items()})
+
+
+def _recordings(log: Log, options: LogOptions) -> Iterator[Recording]:
+    points, space, origin = gaze_points(log, options)
+    if np.isnan(points).any(axis=1).all():
+        raise _NoGaze
+    trials = group_rows(log)
+    stamps = read_stamps(log, options.time_unit, [trial.rows for trial in trials])
+    trials = with_onsets(log, in_order(log, trials, stamps), stamps, options)
+    events, fixation_ids = event_labels(log), _fixation_ids(log)
+    places = np.column_stack([log.table.numbers(log.column(role)) for role in PLACE_ROLES])
+    notes = tuple(filter(None, (*log.notes, stamps.note, _unused_messages(log, options, trials[0].basis))))
+    for trial in trials:
+        times = stamps.starts[trial.rows] - trial.onset
+        ends = None if stamps.ends is None else stamps.ends[trial.rows] - trial.onset
+        shown = times >= -1e-9 if ends is None else ends > 0
+        rows, times = trial.rows[shown], times[shown].clip(0)
+        if not len(rows):
+            continue
+        if ends is None and stamps.unit != "frames":
+            times = respaced(times, sample_period(times))
+            times -= min(times[0], 0)  # the first burst was taken before it was stamped
         yield Recording(
-            table.path, observer, media, condition, group, (times[rows] - zero) * scale,
-            None if ends is None else (ends[rows] - zero) * scale, points[rows], space, events[rows], format,
-            in_frames=clock.unit == "frames" and key(media) not in rates, guesses=clock.guess,
-        )  # fmt: skip
+            log.path,
+            log.reader,
+            trial.labels["observer"] or plain_name(log.path).stem,
+            *(trial.labels[role] for role in ("media", "condition", "group", "trial")),
+            times=times,
+            ends=None if ends is None else ends[shown],
+            points=points[rows],
+            space=space,
+            events=events[rows],
+            fixation_ids=fixation_ids[rows],
+            screen=log.reader.screen,
+            placement=_placement(*places[rows[len(rows) // 2]]),
+            origin=origin,
+            onset=trial.onset,
+            basis=trial.basis,
+            in_frames=stamps.unit == "frames",
+            named_after_file=not trial.labels["observer"],
+            notes=notes,
+        )
 
 
-def _frame_rates(log: Path) -> dict[str, float]:
-    if not (path := log.with_name(FRAME_RATES)).is_file():
-        return {}
-    table = read_columns(path, ("VideoID", "FrameRate"))
-    rates = zip(table.texts("VideoID"), table.numbers("FrameRate", required=True), strict=True)
-    return {key(name): rate for name, rate in rates if rate > 0}
+def _placement(
+    left: float, top: float, centre_x: float, centre_y: float, width: float, height: float
+) -> Placement | None:
+    if width <= 0 or height <= 0:
+        return None
+    if not np.isnan(left + top):
+        return Placement(left, top, width, height)
+    return None if np.isnan(centre_x + centre_y) else Placement(centre_x, centre_y, width, height, anchor=0.5)
+
+
+def _fixation_ids(log: Log) -> Array:
+    """From the tracker's numbers for its fixations, its labels, or both."""
+    numbered = (log.table.numbers(column.name) for column in log.columns("fixation"))
+    ids = next((each for each in numbered if not np.isnan(each).all()), None)
+    if not log.column("event"):
+        return np.full(len(log.table), np.nan) if ids is None else ids
+    return np.where(np.isin(event_labels(log), ("fixation", "visual intake")), 0 if ids is None else ids, np.nan)
+
+
+def _unused_messages(log: Log, options: LogOptions, basis: OnsetBasis) -> str:
+    if not log.messages or options.onset_message or basis == "stated":
+        return ""
+    return f"{log.path} has messages such as {log.messages[0].text[:40]!r}; --onset-message starts a trial at one."

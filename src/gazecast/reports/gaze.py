@@ -16,18 +16,20 @@ from gazecast.reports.pngs import write_numbered
 _COLOURS = ((255, 255, 255), (0, 230, 255), (255, 230, 0), (255, 90, 220), (110, 255, 110))  # by condition
 
 
-def write_truth(stimulus: Stimulus, densities: Path, fixations: Path, progress: Progress | None = None) -> None:
+def write_truth(
+    stimulus: Stimulus, densities: Path, fixations: Path, progress: Progress | None = None, *, force: bool = False
+) -> None:
     """A PNG for each frame in both folders, at the size that the papers use. A frame without gaze is black."""
     shape, times = CONVENTIONS["omniavs"].shape(stimulus), stimulus.frame_times
-    moments = [stimulus.gaze.at(time) for time in times]
+    frames = [stimulus.gaze.at(time) for time in times]
     # The Gaussian is wide, so it is made small and enlarged.
     small = min(shape, CONVENTIONS["gazecast"].shape(stimulus))
     blurred = (
-        stimulus.surface.resize(stimulus.density(each, small), shape) * bool(len(each.points)) for each in moments
+        stimulus.surface.resize(stimulus.density(each, small), shape) * bool(len(each.points)) for each in frames
     )
-    write_numbered(densities, blurred, len(times), [stimulus.path], progress)
-    points = (stimulus.surface.count(each.points, shape).clip(max=1) for each in moments)
-    write_numbered(fixations, points, len(times), [stimulus.path], progress)
+    write_numbered(densities, blurred, len(times), [stimulus.path], progress, force=force)
+    points = (stimulus.surface.count(each.points, shape).clip(max=1) for each in frames)
+    write_numbered(fixations, points, len(times), [stimulus.path], progress, force=force)
 
 
 def draw_gaze(stimulus: Stimulus, path: Path, progress: Progress | None = None) -> None:

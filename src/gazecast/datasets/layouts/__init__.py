@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 from gazecast.datasets.dataset import Dataset
 from gazecast.datasets.layouts import frames, head_directions, own
 from gazecast.errors import InputError, one_of
 from gazecast.files import StrPath
 
+LayoutName = Literal[
+    "auto", "gazecast", "avs-odv", "yq-odv", "stavis", "dhf1k", "zhang-odv", "pvs-hm", "360av-hm", "densities"
+]
 _LAYOUTS: dict[str, tuple[tuple[str, ...], Callable[[Path], Dataset]]] = {
     "gazecast": (("index.csv",), own.read),
     "avs-odv": (("*_list_[123].txt",), frames.avs_odv),
@@ -24,15 +28,40 @@ _LAYOUTS: dict[str, tuple[tuple[str, ...], Callable[[Path], Dataset]]] = {
 }
 
 
-def open_dataset(path: StrPath | Dataset, layout: str = "auto") -> Dataset:
-    """The data set in that folder. Nothing heavy is read until it is needed."""
+def open_dataset(path: StrPath | Dataset, layout: LayoutName = "auto") -> Dataset:
+    """Open a data set of media with gaze. Nothing heavy is read until it is needed.
+
+    Parameters
+    ----------
+    path
+        Its folder. A `Dataset` is returned as it is.
+    layout
+        How the folder is laid out. By default that is known from a file or folder that only one layout has.
+
+    Returns
+    -------
+    Dataset
+        Its stimuli, its splits and the quality of its trials.
+
+    Raises
+    ------
+    InputError
+        If the folder has no known layout, or its tables are damaged or cannot be right.
+    UsageError
+        If there is no such layout.
+
+    Examples
+    --------
+    >>> for stimulus in gazecast.open_dataset("study").split("all"):
+    ...     print(stimulus.name, len(stimulus.gaze.at(0.5).points))
+    """
     if isinstance(path, Dataset):
         return path
-    folder, layout = Path(path), one_of(layout, ("auto", *_LAYOUTS), "data set layout")
+    folder, chosen = Path(path), one_of(layout, ("auto", *_LAYOUTS), "data set layout")
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A data set is a folder with index.csv and fixations.csv.")
     for name, (marks, read) in _LAYOUTS.items():
-        if layout == name or (layout == "auto" and any(any(folder.glob(mark)) for mark in marks)):
+        if chosen == name or (chosen == "auto" and any(any(folder.glob(mark)) for mark in marks)):
             if len(dataset := read(folder)):
                 return dataset
             raise InputError(f"{folder} looks like the {name} layout, but holds no gaze.")

@@ -1,14 +1,16 @@
 """Public layouts that store each viewer's head direction."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from gazecast.datasets.assembly import Setup, fixations_of
 from gazecast.datasets.dataset import Dataset, Stimulus
 from gazecast.datasets.ground_truth import Fixations
+from gazecast.datasets.trials import trial_gaze
 from gazecast.errors import InputError
 from gazecast.eyetracking.logs import read_log
+from gazecast.eyetracking.options import Setup
 from gazecast.geometry import Array, Sphere
 from gazecast.media import open_clip
 from gazecast.media.video.folders import VIDEO_SUFFIXES, named_in
@@ -54,7 +56,7 @@ def av_hm(folder: Path) -> Dataset:
     stimuli = []
     for name, found in sorted(logs.items()):
         parts = [
-            fixations_of(recording, Sphere(), Setup(condition=condition))
+            trial_gaze(replace(recording, condition=condition), Setup(), Sphere(), (2, 1)).fixations
             for condition, path in found
             for recording in read_log(path, format="360av-hm")
         ]
