@@ -1,5 +1,7 @@
 """Small data sets with simulated observers."""
 
+import shutil
+
 import made
 import numpy as np
 import pandas as pd
@@ -35,3 +37,25 @@ def simulate(folder, pulls, *, spherical=True, clips=4, people=10, seconds=4, se
                 picture = made.with_portrait(picture, x, y + 0.05, 140)
         made.write(folder / "media" / name, [picture] * 5 * seconds, fps=5, sound=sound)
     return folder
+
+
+def record(folder, videos, people=10):
+    """A lab's folder: its one-second videos of 640×360, and an EyeLink recording of each observer."""
+    random = np.random.default_rng(0)
+    shutil.copytree(videos, folder / "videos")
+    (folder / "exports").mkdir()
+    for person in range(1, people + 1):
+        condition, pull = (("mute", 0.2), ("sound", 0.95))[person % 2]
+        lines = ["** CONVERTED FROM p.edf", "MSG\t1000 DISPLAY_COORDS 0 0 639 359"]
+        for trial, video in enumerate(sorted(videos.iterdir()), 1):
+            start = 10_000 * trial
+            lines += [f"MSG\t{start - 9} TRIALID {trial}", f"START\t{start}\tLEFT\tSAMPLES\tEVENTS"]
+            lines += [f"MSG\t{start} !V VFRAME 1 0 0 {video.name}"]
+            places = (TARGETS[(random.random(4) > pull).astype(int)] + random.normal(0, 0.025, (4, 2))) * [640, 360]
+            samples = places.repeat(62, axis=0) + random.normal(0, 0.2, (248, 2))
+            lines += [f"{start + 4 * n}\t{x:.1f}\t{y:.1f}\t900.0\t..." for n, (x, y) in enumerate(samples)]
+            lines += [
+                f"END\t{start + 1000}\tSAMPLES\tEVENTS",
+                f"MSG\t{start + 1005} !V TRIAL_VAR condition {condition}",
+            ]
+        (folder / f"exports/p{person}.asc").write_text("\n".join(lines) + "\n")

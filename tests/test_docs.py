@@ -25,6 +25,7 @@ def examples(tmp_path_factory):
         (folder / name).parent.mkdir(parents=True)
         shutil.copy(talk, folder / name)
     studies.simulate(folder / "study", {"mute": 0.5, "mono": 0.9}, spherical=False, clips=2, seconds=1, media=True)
+    studies.record(folder / "lab", folder / "study/media")
     (folder / "logs").mkdir()
     (folder / "logs/p1.csv").write_text("time_ms,x,y\n" + "".join(f"{10 * n},500,500\n" for n in range(100)))
     (folder / "odd.csv").write_text("t,gx,gy\n" + "".join(f"{n / 100},0.3,0.4\n" for n in range(100)))
