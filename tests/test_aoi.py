@@ -159,7 +159,8 @@ def dialogue(monkeypatch):
 
 def test_speaker_listeners_and_the_delay_after_a_change(tmp_path, dialogue, command):
     late = [("late", 0, 500, *AWAY), ("late", 500, 1900, 100, 90), ("late", 2400, 1600, 300, 118)]
-    folder = data_set(tmp_path, [*late, ("early", 0, 4000, *RIGHT), ("never", 0, 4000, *LEFT)])
+    early = [("early", 0, 1950, *RIGHT), ("early", 2050, 1950, *RIGHT)]
+    folder = data_set(tmp_path, [*late, *early, ("never", 0, 4000, *LEFT)])
     (folder / "media").mkdir()
     made.write(folder / "media/007.mp4", [made.texture(200, 400)] * 8, fps=2)
     status, _, notes = command("aoi", folder, "--out", tmp_path / "out")

@@ -29,7 +29,7 @@ _JACKKNIFE_GROUPINGS = 16  # the real one, and enough random ones for a baseline
 _HEAD = ["type", "first", "second"]
 _TAIL = ["difference", "low", "high", "p", "p_corrected", "clips", "group_size"]
 _COLUMNS = {
-    "comparisons": ["first", "second", "compared", "reason", "clips", "group_size", "paired", "smallest_p"],
+    "pairs": ["first", "second", "compared", "reason", "clips", "group_size", "paired", "smallest_p"],
     "consistency": [*_HEAD, "metric", "consistency", "baseline", "change_percent", *_TAIL],
     "dispersion": [*_HEAD, "first_deg", "second_deg", *_TAIL],
     "unused": ["first", "second", "observer", "condition", "clips", "at_random"],
@@ -74,7 +74,7 @@ class Comparison:
             raise InputError(f"{path} mixes flat and 360 media. Study them apart, with a split for each.")
 
     def tables(self, progress: Progress | None = None) -> dict[str, pd.DataFrame]:
-        """The tables "comparisons", "consistency", "dispersion" and "unused", as docs/studies.md describes them."""
+        """The tables "pairs", "consistency", "dispersion" and "unused", as docs/studies.md describes them."""
         pairs = list(combinations(self.design.conditions, 2)) or [HALVES]
         rows: dict[str, list[_Row]] = {name: [] for name in _COLUMNS}
         for number, pair in enumerate(pairs):
@@ -87,7 +87,7 @@ class Comparison:
                 rows[name].append({"first": pair[0], "second": pair[1]} | row)
         tables = {name: pd.DataFrame(rows[name], columns=columns) for name, columns in _COLUMNS.items()}
         # Each pair is regrouped on its own, so across pairs the correction is Bonferroni's.
-        compared = tables["comparisons"]["compared"].sum()
+        compared = tables["pairs"]["compared"].sum()
         for table in tables.values():
             for column in table.columns.intersection(["p_corrected", "smallest_p"]):
                 table[column] = (compared * table[column].astype(float)).clip(upper=1)
@@ -133,14 +133,14 @@ class Comparison:
         shared = [clip for clip in clips if clip.group_size]
         if not tests:
             reason = "their observers were never looking at the same time" if shared else "they share no clip"
-            yield "comparisons", {"compared": False, "reason": reason, "clips": len(shared), "group_size": 0}
+            yield "pairs", {"compared": False, "reason": reason, "clips": len(shared), "group_size": 0}
             return
         found = p_values(np.array([test.statistics for test in tests]))
         for test, raw, corrected in zip(tests, found.raw, found.corrected, strict=True):
             yield test.table, test.row | {"p": raw, "p_corrected": corrected}
         summary = {"compared": True, "reason": "", "smallest_p": found.smallest, **_sizes(shared)}
         paired = all(clip.paired for clip in shared)
-        yield "comparisons", summary | {"paired": paired}
+        yield "pairs", summary | {"paired": paired}
         unused = Counter(member for clip in shared for member in clip.unused)
         for (side, observer), count in sorted(unused.items()):
             yield "unused", {"observer": observer, "condition": pair[side], "clips": count, "at_random": not paired}
@@ -156,6 +156,7 @@ def _consistency_tests(clips: list[_ClipMeasures]) -> Iterator[_Test]:
             least, most = distance_interval(baseline - real, shortfalls, whole[1:].var())
             change_percent = 100 * (real - baseline) / abs(baseline) if baseline else np.nan
             row = {"metric": name, "consistency": real, "baseline": baseline, "change_percent": change_percent}
+            most = np.minimum(most, baseline - min(real, 0))  # groups can hardly agree less than not at all
             row |= {"difference": real - baseline, "low": -most, "high": -least}
             yield _Test("consistency", row | sizes, -whole)
 

@@ -31,7 +31,9 @@ class Design:
             raise InputError(f"{self.dataset.path} holds no fixations.")
         by = one_of(self.by, get_args(Grouping), "grouping")
         if by == "auto":
-            by = "condition" if len(self.dataset.conditions) > 1 else "group"
+            conditions = {*self.dataset.conditions, *self.dataset.quality["condition"]} - {""}
+            has_groups = any(any(stimulus.fixations.groups) for stimulus in self.stimuli)
+            by = "group" if has_groups and len(conditions) < 2 else "condition"
         object.__setattr__(self, "by", by)
 
     @cached_property

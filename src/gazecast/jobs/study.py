@@ -55,7 +55,7 @@ def study(
     Returns
     -------
     dict of pandas.DataFrame
-        ``"comparisons"`` has a row for each pair of conditions, with the reason if it could not be compared.
+        ``"pairs"`` has a row for each pair of conditions, with the reason if it could not be compared.
         ``"consistency"`` and ``"dispersion"`` hold the tests. ``"observers"``, ``"excluded"`` and ``"unused"`` say who
         took part and who was left out. ``"distribution"`` and ``"attributes"`` describe the gaze and the clips.
 

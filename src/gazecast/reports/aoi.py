@@ -26,6 +26,8 @@ from gazecast.reports.findings import Sentence
 PAGE = "aoi.html"
 _MOST_PLOTTED = 24  # areas, of those with the most gaze
 _MOST_SENTENCES = 6  # without an effect; the table has the rest
+_COLOUR_INDICES = {"face": 0, LISTENERS: 0, SPEAKER: 1, "eyes": 2, "mouth": 3, "text": 4, "sound": 5}
+_LABEL_HEIGHT = 0.06  # as a share of the picture's
 _MEANS = ["dwell_share", "dwell_s", "first_look_s", "fixations", "visits"]
 
 Example = tuple[Stimulus, Sequence[Area]]
@@ -110,33 +112,27 @@ def _outlines(examples: Sequence[Example]) -> Figure:
         drawing.draw_picture(axes, stimulus, time)
         live = stimulus.fixations.points[stimulus.fixations.live(time)]
         axes.scatter(*drawing.placed(stimulus, live).T, 8, "black", edgecolors="white", linewidths=0.4, zorder=4)
-        has_roles = any(area.kind == SPEAKER and area.region.outlines(time) for area in areas)
-        # Each face is drawn once: with its role if somebody talks, and else as its person's.
-        shown = [area for area in areas if area.name != area.kind or area.kind not in ("faces", "eyes", "mouths")]
-        shown = [area for area in shown if not (has_roles and area.kind == "face")]
-        for area in shown:
-            _draw_area(axes, stimulus, area, time, _colour_index(area, areas))
+        # Each person's areas come first, so that a role is drawn over them. Everyone's together would add nothing.
+        for area in sorted(areas, key=lambda area: area.person is None):
+            if area.person is not None or area.kind not in ("faces", "eyes", "mouths"):
+                _draw_area(axes, stimulus, area, time, _COLOUR_INDICES.get(area.kind, list(areas).index(area)))
     return figure
 
 
-def _colour_index(area: Area, areas: Sequence[Area]) -> int:
-    kinds = {"face": 0, LISTENERS: 0, SPEAKER: 1, "eyes": 2, "mouth": 3, "text": 4, "sound": 5}
-    return kinds.get(area.kind, list(areas).index(area))
-
-
 def _draw_area(axes: Axes, stimulus: Stimulus, area: Area, time: float, index: int) -> None:
-    """Eyes and mouths are too small for a name."""
+    """A name stands above its outline, and a person's number below. Eyes and mouths are too small for either."""
     turns = (-1, 0, 1) if stimulus.surface.wraps else (0,)
-    outlined = [withStroke(linewidth=2, foreground="white")]
+    style: dict[str, Any] = {"size": 7, "path_effects": [withStroke(linewidth=2, foreground="white")], "clip_on": True}
+    label = {"face": str(area.person), LISTENERS: "listener", "eyes": "", "mouth": ""}.get(area.kind, area.name)
     for outline in area.region.outlines(time):
         for turn in turns:
             corners = drawing.placed(stimulus, outline + np.array([turn, 0]))
             axes.add_artist(Polygon(corners, fill=False, color=colour(index), linewidth=1.3))
-        if area.kind not in ("eyes", "mouth"):
-            name = "listener" if area.kind == LISTENERS else area.name
-            corner = drawing.placed(stimulus, stimulus.surface.contain(outline.min(axis=0)).clip(0.005, 0.99))
-            below_top = outline[:, 1].min() < 0.06
-            axes.text(*corner, name, size=7, va="top" if below_top else "bottom", path_effects=outlined, clip_on=True)
+        (left, top), (_, bottom) = outline.min(axis=0), outline.max(axis=0)
+        is_below = area.kind in ("face", "sound")
+        anchor = stimulus.surface.contain([left, bottom if is_below else top]).clip(0.005, 0.95)
+        hangs = is_below or top < _LABEL_HEIGHT
+        axes.text(*drawing.placed(stimulus, anchor), label, va="top" if hangs else "bottom", **style)
 
 
 def _fullest_time(stimulus: Stimulus, areas: Sequence[Area]) -> float:
@@ -151,7 +147,7 @@ def _dwell(design: Design, by_observer: pd.DataFrame) -> Figure:
     shares = by_observer["dwell_share"].dropna()
     largest = shares.groupby("area").mean().nlargest(_MOST_PLOTTED).index
     names = [name for name in shares.index.unique("area") if name in largest]
-    figure, [axes] = panels(1, 0.12 + 0.035 * len(names) * (1 + len(design.conditions)))
+    figure, [axes] = panels(1, 0.08 + 0.025 * len(names) * (1 + len(design.conditions)))
     marks = _dot_plot(axes, design, shares, names)
     axes.set(xlabel="Share of gaze while the area is there (%)", ylabel="Area")
     if len(design.conditions) > 1:

@@ -51,7 +51,7 @@ def panels(count: int, height_to_width: float, most_columns: int = 3) -> tuple[F
     """A figure of the page's width, with that many panels in rows."""
     columns = min(count, most_columns)
     rows = ceil(count / columns)
-    panel_width_in = 0.9 * _WIDTH_IN / max(columns, 2)
+    panel_width_in = 0.9 * _WIDTH_IN / max(columns, 1.4)
     labels_in = 0.7
     figure = Figure((_WIDTH_IN, rows * (height_to_width * panel_width_in + labels_in)), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]

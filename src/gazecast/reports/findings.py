@@ -20,10 +20,11 @@ class Sentence(NamedTuple):
 
 def study_findings(design: Design, tables: Mapping[str, pd.DataFrame]) -> list[Sentence]:
     """For each pair of conditions, whether gaze goes to other places and whether it scatters more, or why not known."""
+    emptied = [name for name in design.excluded()["condition"].unique() if name not in design.conditions]
+    findings = [Sentence(f"{name} cannot be compared: all its trials are excluded.") for name in emptied]
     if len(design.conditions) == 1:
-        return list(_one_condition(design, tables["consistency"]))
-    findings: list[Sentence] = []
-    for pair in tables["comparisons"].sort_values("compared", ascending=False, kind="stable").to_dict("records"):
+        return [*findings, *_one_condition(design, tables["consistency"])]
+    for pair in tables["pairs"].sort_values("compared", ascending=False, kind="stable").to_dict("records"):
         if pair["compared"]:
             findings += _pair_findings(
                 pair, _of_pair(tables["consistency"], pair), _of_pair(tables["dispersion"], pair)
@@ -44,9 +45,7 @@ def evidence(row: _Row, digits: int, unit: str = "", *, extra: str = "") -> str:
 
 def _one_condition(design: Design, consistency: pd.DataFrame) -> Iterator[Sentence]:
     [only] = design.conditions
-    reason = (
-        "the fixations name no conditions or groups" if only == ALL else f"the only {design.by} with gaze is {only}"
-    )
+    reason = f"the fixations name no {design.by}s" if only == ALL else f"the only {design.by} with gaze is {only}"
     yield Sentence(f"There is nothing to compare: {reason}.")
     for row in consistency.query("type == @ALL and metric == 'cc'").to_dict("records"):
         yield Sentence(

@@ -98,16 +98,14 @@ class _FaceAreas:
 
     def __init__(self, stimulus: Stimulus, measured: _Measurements, margin_deg: float) -> None:
         self._surface = stimulus.surface
-        self._table = table = pd.merge_asof(
-            measured.faces, measured.landmarks, on="time_s", by="track", direction="nearest"
-        )
+        table = pd.merge_asof(measured.faces, measured.landmarks, on="time_s", by="track", direction="nearest")
+        self._table = table
         self._spans = _spans_from(measured.frame_times)
         self._frames = np.searchsorted(measured.frame_times, table["time_s"])
         self._people = table["person"].to_numpy()
         self._boxes = _part_boxes(table, partial(widened, stimulus=stimulus, margin_deg=margin_deg))
-        self._turns = turns(table).assign(
-            person=lambda rows: rows["track"].map(table.groupby("track")["person"].first())
-        )
+        self._turns = turns(table)
+        self._turns["person"] = self._turns["track"].map(table.groupby("track")["person"].first())
 
     def parts(self, kind: str) -> Iterator[Area]:
         """Everyone's together, and each person's."""
@@ -135,9 +133,8 @@ class _FaceAreas:
         previous = None
         for turn in self._turns[self._turns["end_s"] - self._turns["start_s"] >= _SHORTEST_TURN_S].itertuples():
             if previous not in (None, turn.person) and turn.start_s - first_seen[turn.track] >= _SEEN_BEFORE_S:
-                yield SpeakerChange(
-                    turn.person, turn.start_s, turn.end_s, self._region("faces", self._people == turn.person)
-                )
+                face = self._region("faces", self._people == turn.person)
+                yield SpeakerChange(turn.person, turn.start_s, turn.end_s, face)
             previous = turn.person
 
     def _region(self, kind: str, rows: Array) -> Boxes:

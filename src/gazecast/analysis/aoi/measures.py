@@ -161,9 +161,14 @@ class _TrialGaze:
             end_s = min(change.end_s, change.start_s + LONGEST_DELAY_S)
             during = np.flatnonzero((slices.time_s >= change.start_s) & (slices.time_s < end_s))
             inside = during[change.face.contains(slices.time_s[during], slices.points[during])]
-            watching = np.unique(slices.trial[during])
+            watching, places = np.unique(slices.trial[during], return_index=True)
             delay_s = (self._first(slices.trial[inside], slices.start_s[inside]) - change.start_s)[watching]
-            already_there = delay_s < _SHORTEST_SLICE_S
+            # Gaze that is between two fixations on that face has not moved either.
+            first = during[places]
+            before = np.maximum(first - 1, 0)
+            was_there = change.face.contains(slices.time_s[before], slices.points[before])
+            stays = was_there & (first > 0) & (slices.trial[before] == watching) & np.isin(first, inside)
+            already_there = stays | (delay_s < _SHORTEST_SLICE_S)
             columns["row"].append(watching)
             columns["time_s"].append(np.full(len(watching), change.start_s))
             columns["person"].append(np.full(len(watching), change.person))
