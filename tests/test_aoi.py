@@ -205,3 +205,9 @@ def test_a_clip_that_one_group_saw_more_often_is_no_effect(tmp_path):
     table = pd.DataFrame(rows, columns=["media", "observer", "condition", "dwell_share"])
     [row] = compare_areas(design, table.assign(area="x", person=np.nan, share_per_face=np.nan)).to_dict("records")
     assert abs(row["difference"]) < 0.02
+
+
+def test_on_a_still_time_runs_from_its_onset(tmp_path):
+    folder = data_set(tmp_path, [("a", 700, 300, *LEFT), ("a", 0, 600, *RIGHT)], end_s=0)
+    table = measured(folder, "area,x0,y0,x1,y1,end_s\nleft,50,50,150,150,\nright,250,50,350,150,0.25\n")
+    assert table[["first_look_s", "dwell_s"]].to_numpy().ravel() == pytest.approx([0.7, 0.3, 0, 0.25])

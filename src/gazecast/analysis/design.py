@@ -108,7 +108,7 @@ def trial_labels(media: str, fixations: Fixations) -> pd.DataFrame:
 
 def onsets_s(fixations: Fixations) -> Array:
     """When each starts: on a video's clock, or since a still appeared. NaN where the data set does not say."""
-    return fixations.start_s
+    return np.where(np.isnan(fixations.start_s), fixations.onset_s, fixations.start_s)
 
 
 def scanpaths(stimulus: Stimulus) -> tuple[pd.DataFrame, Fixations, Array]:

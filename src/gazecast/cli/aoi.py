@@ -26,5 +26,13 @@ def aoi(
     """Measure gaze in areas of interest, drawn or found."""
     with Terminal() as terminal:
         gazecast.aoi(
-            dataset, out, areas=areas, find=find, margin_deg=margin, split=split, by=by, force=force, reporter=terminal
+            dataset,
+            out,
+            areas=areas,
+            find=find,
+            margin_deg=margin,
+            split=split,
+            by=by,
+            force=force,
+            reporter=terminal,  # type: ignore[arg-type]
         )

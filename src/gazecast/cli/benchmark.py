@@ -46,13 +46,13 @@ def benchmark(
             out,
             split=split,
             conditions=conditions,
-            convention=convention,
+            convention=convention,  # type: ignore[arg-type]
             rate_hz=rate,
-            scale=scale,
+            scale=scale,  # type: ignore[arg-type]
             every=every,
             seed=seed,
             force=force,
-            device=device,
+            device=device,  # type: ignore[arg-type]
             jobs=jobs,
             ray=ray,
             reporter=terminal,

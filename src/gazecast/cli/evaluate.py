@@ -34,9 +34,9 @@ def evaluate(
             media=media,
             split=split,
             condition=condition,
-            convention=convention,
+            convention=convention,  # type: ignore[arg-type]
             rate_hz=rate,
-            scale=scale,
+            scale=scale,  # type: ignore[arg-type]
             every=every,
             seed=seed,
             force=force,

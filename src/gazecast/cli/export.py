@@ -19,4 +19,4 @@ def export(
 ) -> None:
     """Write a data set's gaze for pysaliency or pymovements."""
     with Terminal() as terminal:
-        gazecast.export(dataset, out, format=format, split=split, rate_hz=rate, force=force, reporter=terminal)
+        gazecast.export(dataset, out, format=format, split=split, rate_hz=rate, force=force, reporter=terminal)  # type: ignore[arg-type]

@@ -24,7 +24,7 @@ def study(
             dataset,
             out,
             split=split,
-            by=by,
+            by=by,  # type: ignore[arg-type]
             permutations=permutations,
             rate_hz=rate,
             seed=seed,
