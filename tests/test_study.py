@@ -150,3 +150,13 @@ def test_a_scanpath_runs_in_order_and_not_across_the_seam(tmp_path):
     [line] = gazecast.plot_scanpaths(stimulus).lines
     assert line.get_xydata().ravel() == pytest.approx([0, 45, 170, 0, np.nan, np.nan, -170, 0], nan_ok=True)
     assert gazecast.plot_gaze(stimulus, 1.2).collections[0].get_offsets().tolist() == [[170, 0]]
+
+
+def test_an_effect_in_short_recordings_survives_the_way_from_the_tracker(tmp_path):
+    """Everyone's saccade falls in the middle of each clip."""
+    (tmp_path / "videos").mkdir()
+    made.write(tmp_path / "videos/a.mp4", [made.texture(360, 640)] * 5, fps=5)
+    studies.record(tmp_path / "lab", tmp_path / "videos", people=16)
+    gazecast.prepare_gaze(tmp_path / "lab/exports", tmp_path / "gaze", media=tmp_path / "videos", check=False)
+    sentences, _ = findings(tmp_path / "gaze", permutations=199)
+    assert sentences[0].startswith("Under mute and sound, gaze goes to different places")

@@ -24,6 +24,7 @@ from gazecast.progress import Progress
 HALVES = ("one half", "the other")  # what is compared in a study with a single condition
 _PERMUTATIONS = (19, 100_000)  # the fewest and the most
 _HIGHEST_RATE_HZ = 120
+_FEWEST_MOMENTS = 5  # of a short clip, so that one shared saccade or blink does not hide it
 _JACKKNIFE_GROUPINGS = 16  # the real one, and enough random ones for a baseline
 
 _HEAD = ["type", "first", "second"]
@@ -109,11 +110,16 @@ class Comparison:
             groups = np.stack([groupings.in_first, ~groupings.in_first])
             kept = np.array([block_of[name] for _, name in members], int) != blocks[:, None]
             thinned = [groups[:, :_JACKKNIFE_GROUPINGS] & without_block for without_block in kept]
-            values = agreement(stimulus, sides, members, np.concatenate([groups, *thinned], axis=1), self.rate_hz)
+            all_groups = np.concatenate([groups, *thinned], axis=1)
+            values = agreement(stimulus, sides, members, all_groups, self._rate_hz_for(stimulus))
             whole, jackknife = np.split(values, [groups.shape[1]], axis=1)
             jackknife = jackknife.reshape(len(values), len(blocks), _JACKKNIFE_GROUPINGS)
             unused = {(side, name) for side in (0, 1) for name in watched[side]} - set(members) if members else set()
             yield _ClipMeasures(whole, jackknife, len(members) // 2, groupings.paired, unused)
+
+    def _rate_hz_for(self, stimulus: Stimulus) -> float:
+        start_s, end_s = stimulus.span_s or (0, 0)
+        return max(self.rate_hz, _FEWEST_MOMENTS / (end_s - start_s)) if end_s > start_s else self.rate_hz
 
     def _sides(self, stimulus: Stimulus, pair: _Pair) -> Array:
         """For each fixation, 0 or 1 if it belongs to the first or the second of the pair, and else -1."""
@@ -132,7 +138,7 @@ class Comparison:
                 tests.append(test)
         shared = [clip for clip in clips if clip.group_size]
         if not tests:
-            reason = "their observers were never looking at the same time" if shared else "they share no clip"
+            reason = "both never had gaze at one sampled moment (see --rate)" if shared else "they share no clip"
             yield "pairs", {"compared": False, "reason": reason, "clips": len(shared), "group_size": 0}
             return
         found = p_values(np.array([test.statistics for test in tests]))

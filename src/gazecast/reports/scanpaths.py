@@ -75,7 +75,8 @@ def plot_scanpaths(
     is_outside = (fixations.start_s >= end_s) | (fixations.start_s + fixations.duration_s <= start_s)
     paths = []
     for row, trial in trials[trials["observer"].isin(wanted)].iterrows():
-        label = ", ".join(filter(None, trial[["observer", "condition", "trial"]]))
+        parts = trial["observer"], trial["condition"], trial["trial"] and f"trial {trial['trial']}"
+        label = ", ".join(filter(None, parts))
         paths.append(Scanpath(label, fixations.where((trial_of == row) & ~is_outside)))
     with figure_style():
         axes = axes or Figure(_FIGURE_IN, layout="constrained").subplots()
