@@ -5,18 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from gazecast.models.default.evidence import gather
-from held_out import WORK, unseen_talkers, without_talkers
 from jinja2 import Template
 
 import gazecast
-from gazecast.active_speaker.probability import DELAY_S
+from gazecast.active_speaker.detector import analyse
 from gazecast.evaluation.evaluator import CEILING
-from gazecast.models.default.weights import Fitted
-from gazecast.models.sidaty import views
+from gazecast.models.sidaty import map_inputs
 from gazecast.reports.scores import markdown
 from gazecast.synthetic.calls import stage_calls
-from recipes.speaker.speaking import annotated_labels
+from recipes.speaker.speaking import annotated_truths
 
 HERE = Path(__file__).parent
 SETS = {"photos": "val", "sequences": "val", "conversations": "all", "odv": "all"}
@@ -44,15 +41,11 @@ def grid(data, columns):
     }
 
 
-def accuracies(path, talks, weights):
+def accuracies(path, talks):
     """The share of faces and moments that each method gets right."""
-    clip, odds = gazecast.open_clip(path), Fitted.read(weights).odds
-    paper = [(time, face, talking) for time, view in views(clip) if view for face, talking in view.faces]
-    default = [
-        (moment.time - DELAY_S, person.face, chance > 0.5)
-        for moment in gather(clip, weights)
-        for person, chance in zip(moment.people, moment.speaking(odds), strict=True)
-    ]
+    clip = gazecast.open_clip(path)
+    paper = [(time, face, talking) for time, inputs in map_inputs(clip) if inputs for face, talking in inputs.faces]
+    default = [(features.time, each.face, each.is_talking) for features, faces in analyse(clip) for each in faces or ()]
     found = {}
     for name, verdicts in {"Paper's method": paper, "Default": default}.items():
         truth, said = np.array([(talks(time, face), said) for time, face, said in verdicts], float).T
@@ -61,16 +54,14 @@ def accuracies(path, talks, weights):
 
 
 def speakers(data):
-    weights = without_talkers(data)
-    real = {path.name: accuracies(path, talks, weights) for path, talks in annotated_labels(data / "conversations")}
-    staged = [
-        {"situation": call.situation} | accuracies(call.path, lambda t, f, c=call: c.talks(t, f.centre), weights)
-        for call in stage_calls(unseen_talkers(data), WORK / "calls", casts=3)
-    ]
-    real = pd.DataFrame(real).T
-    return pd.concat([real, real.mean().to_frame("mean").T]), pd.DataFrame(staged).groupby(
-        "situation", sort=False
-    ).mean()
+    real = pd.DataFrame(
+        {path.name: accuracies(path, talks) for path, talks in annotated_truths(data / "conversations")}
+    )
+    staged = pd.DataFrame(
+        {"situation": call.situation} | accuracies(call.path, lambda time, face, c=call: c.talks(time, face.centre))
+        for call in stage_calls(sorted(data.glob("talkers/talk*")), Path("runs/results/calls"), casts=3)
+    )
+    return real.assign(mean=real.mean(axis=1)).T, staged.groupby("situation", sort=False).mean()
 
 
 def table(*frames):

@@ -1,15 +1,28 @@
-"""python benchmarks/speakers.py DATA: faces and speakers against the annotated conversations, and in a call grid."""
+"""python benchmarks/speakers.py DATA [PART...]: the figures of docs/speakers.md.
+
+The parts are conversations, edits, pairs, wild, grids and cost; all run by default.
+"""
 
 import sys
 import tempfile
+import time
+from itertools import product
 from pathlib import Path
+from typing import get_args
 
 import cv2
 import numpy as np
 import pandas as pd
 
 import gazecast
-from recipes.appearance.pictures import training_portraits
+from gazecast.active_speaker.detector import SpeakerDetector
+from gazecast.perception.features import perceive
+from gazecast.synthetic import beats
+from gazecast.synthetic.edits import Shot, stage_edit
+from gazecast.synthetic.talking_heads import FPS
+
+WORK = Path(tempfile.gettempdir(), "gazecast-speakers")
+UNSEEN = ("p16", "p17", "p18", "p19")  # of `voices`; no weight was trained or fitted on them, nor on talkers/talk*
 
 
 def matched(found, annotated):
@@ -31,7 +44,8 @@ def accuracy(found, annotated):
     return np.mean(((found["speaking"].to_numpy()[rows] > 0.5) & (rows >= 0)) == annotated["mouth_moving"])
 
 
-def conversations(folder):
+def conversations(data):
+    folder = data / "conversations"
     print("| Clip | Recall | Precision | Speaker accuracy | Muted | Marking nobody |\n|:--|--:|--:|--:|--:|--:|")
     lines = {}
     for media, annotated in pd.read_csv(folder / "faces.csv").groupby("media"):
@@ -65,8 +79,101 @@ def grid(name, paths, side):
     print(f"5×5 grid of {name}: {cells.nunique()} of 25 found, {len(cells) - cells.nunique()} extra boxes")
 
 
-if __name__ == "__main__":
-    data = Path(sys.argv[1])
-    conversations(data / "conversations")
+def grids(data):
     grid("seven talkers, repeated", sorted(data.glob("talkers/talk*")), 144)
-    grid("tightly cropped portraits", training_portraits(data)[1], 72)
+    grid(
+        "small, noisy heads",
+        [sorted((data / "voices" / person).iterdir())[k] for person in UNSEEN for k in range(7)],
+        144,
+    )
+
+
+def programme(data, people, seed, one_recording):
+    """Two or three people take three turns each, all from one recording or each from another."""
+    random, turns = np.random.default_rng(seed), []
+    for person in random.permutation(people)[: 2 + seed % 2]:
+        lengths = {
+            path: gazecast.open_clip(path).duration_s - 0.2 for path in sorted((data / "voices" / person).iterdir())
+        }
+        if one_recording:
+            longest = sorted(lengths, key=lengths.get)[-max(2, len(lengths) // 4) :]
+            clip = longest[random.integers(len(longest))]
+            edges = min(lengths[clip], 12) * (np.arange(4) + np.r_[0, random.uniform(-0.2, 0.2, 2), 0]) / 3
+            turns.append([Shot(person, clip, *edges[turn : turn + 2]) for turn in range(3)])
+        else:
+            turns.append(
+                [Shot(person, clip, 0, random.uniform(2, 3.8)) for clip in random.permutation(list(lengths))[:3]]
+            )
+    return [shot for round_ in zip(*turns, strict=True) for shot in round_]
+
+
+def edits(data, people=UNSEEN, count=8):
+    """The diarisation error rate, with no collar."""
+    from pyannote.core import Annotation, Segment, Timeline
+    from pyannote.metrics.diarization import DiarizationErrorRate
+
+    for one_recording in (True, False):
+        metric = DiarizationErrorRate()
+        for seed in range(count):
+            path = WORK / f"edit-{people[0]}-{one_recording}-{seed}.mp4"
+            talking = stage_edit(path, programme(data, people, seed, one_recording), seed)
+            truth, found = Annotation(), Annotation()
+            for frame, person in enumerate(talking):
+                if person:
+                    truth[Segment(frame / FPS, (frame + 1) / FPS)] = person
+            for row, person, start, end in gazecast.turns(gazecast.speakers(path), by="person").itertuples():
+                found[Segment(start, end), row] = person
+            metric(truth.support(), found, uem=Timeline([Segment(0, len(talking) / FPS)]))
+        parts = ", ".join(
+            f"{name} {metric[name] / metric['total']:.3f}" for name in ("confusion", "missed detection", "false alarm")
+        )
+        kind = "one recording of each person" if one_recording else "a recording for each shot"
+        print(f"{kind}: {abs(metric):.3f} ({parts})")
+
+
+def pairs(_, seeds=range(100, 104)):
+    """The share of the gaze after the first second on the half that keeps time, and on a half when neither does."""
+
+    def left_share(thing, heard, seed):
+        beats.stage_pair(path := WORK / "pair.mp4", thing, heard, seed)
+        result = gazecast.predict(path)
+        return np.mean(
+            [result.at(at)[:, : result.shape[1] // 2].mean() / 2 for at in np.arange(1, beats.SECONDS, 0.25)]
+        )
+
+    for thing in get_args(beats.Thing):
+        shares = np.reshape([left_share(thing, *each) for each in product((0, 1, None), seeds)], (3, -1))
+        kept = (shares[0] + 1 - shares[1]) / 2
+        print(f"{thing}: {kept.mean():.3f}, at least {kept.min():.3f}; in time with neither, {shares[2].round(2)}")
+
+
+def wild(data):
+    for path in sorted((data / "wild").iterdir()):
+        table = gazecast.speakers(path)
+        turns = gazecast.turns(table, by="person")
+        seconds = (turns["end_s"] - turns["start_s"]).groupby(turns["person"]).sum().round(1).to_dict()
+        tracks, people = table[["track", "person"]].nunique()
+        print(f"{path.stem}: {tracks} tracks, {people} people; seconds by speaker {seconds}")
+
+
+def cost(data):
+    """The speaker stage's CPU time, after the pass over the clip has been made."""
+    for path in (data / "talkers/talk17.mp4", *(data / f"conversations/media/{name}.mp4" for name in ("035", "012"))):
+        clip = gazecast.open_clip(path)
+        frames, spent = list(perceive(clip)), []
+        for _ in range(3):
+            start = time.thread_time()
+            judged = list(SpeakerDetector(clip.surface).with_look_ahead(frames))
+            spent.append(time.thread_time() - start)
+        faces = np.mean([len(tracked) for _, tracked in judged if tracked is not None])
+        face_seconds = faces * (frames[-1].time - frames[0].time)
+        print(f"{path.name}, {faces:.1f} faces: {1000 * min(spent) / face_seconds:.2f} ms for each face and second")
+
+
+PARTS = {part.__name__: part for part in (conversations, edits, pairs, wild, grids, cost)}
+
+if __name__ == "__main__":
+    WORK.mkdir(exist_ok=True)
+    for name in sys.argv[2:] or PARTS:
+        print(f"\n{name}")
+        PARTS[name](Path(sys.argv[1]))

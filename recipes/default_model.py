@@ -15,8 +15,7 @@ from recipes.appearance.student import export_student, train_student
 from recipes.appearance.teacher import teach
 from recipes.classical import fit_classical
 from recipes.cues.data import CueData
-from recipes.speaker.lips import fit_filters, read_talker
-from recipes.speaker.speech import train_speech
+from recipes.speaker.recipe import train_speaker_stage
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,7 @@ class Recipe:
         export_student(student, self.out)
 
     def speaker(self) -> None:
-        talkers = self._talkers()
-        train_speech(
-            talkers, Schedule(epochs=8, batch_size=64, learning_rate=5e-3), 24_000, self.work / "speech", self.out
-        )
-        fit_filters((read_talker(path, self.out) for path in talkers), self.out)
+        train_speaker_stage(self.data, self.work / "speaker", self.out)
 
     def cues(self) -> None:
         self.cue_data().fit().write(self.out)

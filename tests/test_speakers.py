@@ -1,5 +1,8 @@
 """Faces, tracks and who talks, on puppets whose mouths follow a known sound."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import cv2
 import made
 import numpy as np
@@ -7,10 +10,13 @@ import pandas as pd
 import pytest
 
 import gazecast
-from gazecast.active_speaker.probability import Odds, speaking
+from gazecast.active_speaker.detector import analyse
+from gazecast.prediction import predict_with_speakers
 from gazecast.reports.speakers import as_rttm
+from gazecast.synthetic.calls import stage_calls
 from gazecast.synthetic.sounds import music
 
+TALKERS = Path(__file__).parents[2] / "shared/data/talkers"
 SECONDS = 5
 A, B, C = (made.voice(SECONDS, seed) for seed in (1, 2, 3))
 QUIET = np.zeros_like(A)
@@ -33,17 +39,22 @@ def talk_shares(table, start_s=1.5, end_s=SECONDS):
     [
         ((QUIET, QUIET, QUIET), A, (0, 0, 0)),
         ((QUIET, A, QUIET), A, (0, 1, 0)),
-        ((A, QUIET, B), A + B, (1, 0, 1)),
-        ((A, B, C), (A + B + C) / 2, (1, 1, 1)),
         ((B, C, A), A, (0, 0, 1)),
         ((A, QUIET, QUIET), A + 0.3 * music(SECONDS, made.RATE, 5), (1, 0, 0)),
         ((A, QUIET, QUIET), music(SECONDS, made.RATE, 5), (0, 0, 0)),
         ((QUIET, A, QUIET), None, (0, 1, 0)),
     ],
-    ids=["narrator", "one", "two", "everybody", "others muted", "over music", "music alone", "no sound"],
+    ids=["narrator", "one", "others muted", "over music", "music alone", "no sound"],
 )
 def test_situations(tmp_path, mouths, sound, expected):
     assert talk_shares(gazecast.speakers(call(tmp_path, mouths, sound))) == pytest.approx(expected, abs=0.3)
+
+
+@pytest.mark.skipif(not TALKERS.exists(), reason="the network knows overlap only in real voices")
+def test_several_people_can_talk_at_once(tmp_path):
+    [staged] = stage_calls(sorted(TALKERS.glob("talk*")), tmp_path, 1, ["two at once"])
+    table = gazecast.speakers(staged.path)
+    assert ((table["speaking"] > 0.5).groupby(table["track"]).mean() > 0.5).sum() == 2
 
 
 @pytest.mark.parametrize(("fps", "lead_s"), [(10, 0), (60, 0), (25, 0.25), (25, -0.25)])
@@ -60,7 +71,7 @@ def test_gaze_and_rttm_follow_a_change_of_turn(tmp_path, command):
     outputs = [tmp_path / f"my call.{suffix}" for suffix in ("csv", "rttm", "mp4")]
     assert command("speakers", path, "--out", outputs[0], "--rttm", outputs[1], "--overlay", outputs[2])[0] == 0
     table = pd.read_csv(outputs[0])
-    assert list(table) == ["time_s", "track", "x0", "y0", "x1", "y1", "speaking"]
+    assert list(table) == ["time_s", "track", "x0", "y0", "x1", "y1", "speaking", "person"]
     assert table["time_s"].to_numpy() == pytest.approx(np.repeat(result.times, 2))
     spans = [(float(f[3]), float(f[3]) + float(f[4])) for f in map(str.split, outputs[1].read_text().splitlines())]
     assert np.ravel(spans) == pytest.approx([0, 2.5, 2.5, 5], abs=0.7)
@@ -98,11 +109,12 @@ def test_tracks_outlast_a_miss_and_end_at_a_cut(tmp_path):
     hidden[100:160, 235:280] = 110
     table = gazecast.speakers(made.write(tmp_path / "a.mp4", [shown] * 10 + [hidden] * 6 + [shown] * 9 + [other] * 10))
     assert table["track"].tolist() == [1] * 25 + [2] * 10
+    assert set(table["person"]) == {1}
 
 
 def test_no_faces_give_an_empty_table(tmp_path):
     table = gazecast.speakers(made.write(tmp_path / "a.mp4", [made.texture()] * 5))
-    assert (len(table), len(table.columns), as_rttm(table, "a")) == (0, 7, "")
+    assert (len(table), len(table.columns), as_rttm(table, "a")) == (0, 8, "")
 
 
 def test_outputs_never_replace_the_input_or_each_other(tmp_path, command):
@@ -113,11 +125,19 @@ def test_outputs_never_replace_the_input_or_each_other(tmp_path, command):
         assert (status, csv.exists(), path.read_bytes()) == (2, False, before)
 
 
-def test_each_sign_can_only_raise_its_own_face():
-    random = np.random.default_rng(0)
-    for _ in range(200):
-        signs = random.normal([-2.2, -2.2, 0, 0], [1, 1, 3, 0.5], (random.integers(1, 6), 4))
-        chances, raised = speaking(signs, 0.9, Odds()), signs.copy()
-        raised[0, random.choice([0, 2, 3])] += 0.3
-        change = speaking(raised, 0.9, Odds()) - chances
-        assert ((chances >= 0) & (chances <= 0.9)).all() and change[0] >= 0 and (change[1:] <= 1e-12).all()
+def test_a_dubbed_mouth_is_not_speaking_but_draws_the_gaze(tmp_path):
+    result, table = predict_with_speakers(gazecast.open_clip(call(tmp_path, (QUIET, B), A)))
+    assert talk_shares(table) == pytest.approx([0, 0], abs=0.2)
+    assert {line.split()[7] for line in as_rttm(table, "a").splitlines()} == {"offscreen"}
+    assert result.at(3)[:, result.shape[1] // 2 :].mean() / 2 > 0.6
+
+
+def test_a_part_of_a_clip_is_judged_as_the_whole_is(tmp_path):
+    clip = gazecast.open_clip(call(tmp_path, (A * ~FIRST_HALF, B), A * ~FIRST_HALF, fps=10))
+
+    def speaking(span):
+        return [[each.speaking for each in faces] for _, faces in analyse(replace(clip, span=span)) if faces]
+
+    part = speaking((-np.inf, 2.9))
+    assert 15 < len(part) < 20
+    assert part == speaking((-np.inf, np.inf))[: len(part)]

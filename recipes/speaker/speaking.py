@@ -1,80 +1,121 @@
-"""Fitting the odds of talking, on annotated conversations and on staged calls."""
+"""Fitting how far the networks' scores are believed, on annotated conversations and on staged calls."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, fields, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from gazecast.models.default.evidence import Evidence, gather
 from scipy.optimize import minimize
 
-from gazecast.active_speaker.probability import DELAY_S, Odds, speaking
+from gazecast.active_speaker.detector import SpeakerDetector
+from gazecast.active_speaker.lip_sync import Scores
+from gazecast.active_speaker.probability import Placement, Probabilities, SpeakingWeights, probabilities
 from gazecast.geometry import Array
 from gazecast.media import open_clip
 from gazecast.perception.faces import Face
-from gazecast.synthetic.calls import Call
+from gazecast.perception.features import perceive
 
-_WRONG_LABELS = 0.05
-_ABSENT = (-9.0, -9.0, -9.0, 0.0)  # the signs that fill the rows of moments with fewer people
-
-
-@dataclass(frozen=True)
-class Turns:
-    """One clip's moments, with who really talks."""
-
-    signs: Array  # (moments, people, 4)
-    speech: Array  # (moments,)
-    talking: Array  # (moments, people); NaN where unknown
-
-    @classmethod
-    def of(cls, evidence: Sequence[Evidence], talks: Callable[[float, Face], float]) -> "Turns":
-        most = max(1, *(len(moment.people) for moment in evidence))
-        signs, talking = np.full((len(evidence), most, 4), _ABSENT), np.full((len(evidence), most), np.nan)
-        for row, moment in enumerate(evidence):
-            for column, person in enumerate(moment.people):
-                signs[row, column], talking[row, column] = person.signs, talks(moment.time - DELAY_S, person.face)
-        return cls(signs, np.array([moment.speech for moment in evidence], float), talking)
-
-    def muted(self) -> "Turns":
-        return Turns(self.signs * [1, 1, 0, 0], self.speech * np.nan, self.talking)
-
-    def truth_given(self, odds: Odds) -> Array:
-        """The probability that the odds give to each known label."""
-        chances, known = speaking(self.signs, self.speech, odds), ~np.isnan(self.talking)
-        return np.where(self.talking == 1, chances, 1 - chances)[known]
+Truth = Callable[[float, Face], float]  # whether that face talks at that time; NaN if unknown
+_WRONG_LABELS = 0.04
+_PULL = 0.002  # towards the starting values, which keeps weights that the data say little about sensible
+_DURATIONS = np.array([field.name.endswith("_s") for field in fields(SpeakingWeights)])  # fitted as logarithms
 
 
-def annotated_labels(folder: Path) -> Iterator[tuple[Path, Callable[[float, Face], float]]]:
-    """Each clip, and whether a face in it talks at a time. faces.csv has boxes with a mouth_moving flag."""
+class Block(NamedTuple):
+    """What the decision was given for a stretch of a clip, and the right answer."""
+
+    scores: Scores
+    placement: Placement
+    talking: Array  # (moments, faces); NaN where unknown
+
+
+class _Recorder(SpeakerDetector):
+    blocks: list[tuple[Scores, Placement]]
+
+    def weigh(self, scores: Scores, placement: Placement) -> Probabilities:
+        self.blocks.append((scores, placement))
+        return super().weigh(scores, placement)
+
+
+def record(path: Path, truth: Truth, weights: Path) -> list[Block]:
+    """One pass over the clip, after which any weights can be tried at almost no cost."""
+    clip = open_clip(path, projection="flat")
+    recorder = _Recorder(clip.surface, weights)
+    recorder.blocks = []
+    faces = {features.time: tracked for features, tracked in recorder.with_look_ahead(perceive(clip, weights))}
+    blocks = []
+    for scores, placement in recorder.blocks:
+        talking = np.full(placement.across.shape, np.nan)
+        shown = [truth(time, tracked.face) for time in placement.times for tracked in faces[time]]
+        talking[np.isfinite(placement.across)] = shown
+        blocks.append(Block(scores, placement, talking))
+    return blocks
+
+
+def muted(blocks: Sequence[Block]) -> list[Block]:
+    def unheard(scores: Scores) -> Scores:
+        return scores._replace(sync=0 * scores.sync, speech=np.nan * scores.speech, overlap=0 * scores.overlap)
+
+    return [Block(unheard(scores), place._replace(pan=0 * place.pan), talking) for scores, place, talking in blocks]
+
+
+def _without_still_faces(blocks: Sequence[Block]) -> list[Block]:
+    """Staged listeners are frozen pictures, and so too easy to count."""
+    return [
+        block._replace(talking=np.where((block.scores.moving > 0).mean(axis=1) > 0.05, block.talking, np.nan))
+        for block in blocks
+    ]
+
+
+def annotated_truths(folder: Path) -> Iterator[tuple[Path, Truth]]:
+    """Each clip with its truth. The folder's faces.csv has boxes with a mouth_moving flag."""
     for media, faces in pd.read_csv(folder / "faces.csv").groupby("media"):
-        size = open_clip(path := folder / "media" / media).layout.shape[::-1]
-        times, flags = faces["time_s"].to_numpy(), faces["mouth_moving"].to_numpy()
-        centres = faces[["x0", "y0", "x1", "y1"]].to_numpy().reshape(-1, 2, 2).mean(axis=1) / size
-
-        def talks(time: float, face: Face, known: tuple[Array, ...] = (times, centres, flags)) -> float:
-            near = (np.abs(known[0] - time) < 0.05) & (np.abs(known[1] - face.centre) < face.size / 2).all(axis=1)
-            return known[2][near][0] if near.any() else np.nan
-
-        yield path, talks
+        path = folder / "media" / media
+        yield path, _annotated_truth(faces, open_clip(path).layout.shape[::-1])
 
 
-def annotated_turns(folder: Path, weights: Path) -> Iterator[tuple[str, Turns]]:
-    return ((path.name, Turns.of(gather(open_clip(path), weights), talks)) for path, talks in annotated_labels(folder))
+def _annotated_truth(faces: pd.DataFrame, size: tuple[int, ...]) -> Truth:
+    times, flags = faces["time_s"].to_numpy(), faces["mouth_moving"].to_numpy()
+    centres = faces[["x0", "y0", "x1", "y1"]].to_numpy().reshape(-1, 2, 2).mean(axis=1) / size
+
+    def talks(time: float, face: Face) -> float:
+        near = (np.abs(times - time) < 0.05) & (np.abs(centres - face.centre) < face.size / 2).all(axis=1)
+        return flags[near][0] if near.any() else np.nan
+
+    return talks
 
 
-def staged_turns(call: Call, weights: Path) -> Turns:
-    return Turns.of(gather(open_clip(call.path), weights), lambda time, face: call.talks(time, face.centre))
+def chances_of_truth(blocks: Sequence[Block], weights: SpeakingWeights) -> Array:
+    """The probability that the weights give to each known label."""
+    chances = []
+    for scores, placement, talking in blocks:
+        speaking = probabilities(scores, placement, weights).speaking
+        chances.append(np.where(talking == 1, speaking, 1 - speaking)[np.isfinite(talking)])
+    return np.concatenate(chances)
 
 
-def fit_odds(annotated: Sequence[Turns], staged: Sequence[Turns]) -> Odds:
-    """The annotated clips count with and without their sound, and together twice as much as the staged ones."""
-    groups = [annotated, [turns.muted() for turns in annotated], staged]
+def fit_speaking(
+    annotated: Sequence[Sequence[Block]], staged: Sequence[Sequence[Block]], iterations: int = 15
+) -> SpeakingWeights:
+    """To three groups: the annotated clips, the same without sound, and the staged ones."""
+    groups = [annotated, [muted(blocks) for blocks in annotated], [_without_still_faces(b) for b in staged]]
+    groups[-1] = [blocks for blocks in groups[-1] if any(np.isfinite(block.talking).any() for block in blocks)]
+    shares = (1, 0.5, 1.5)
+    start = np.array(astuple(SpeakingWeights()))
 
-    def loss(values: Array) -> float:
-        def surprise(turns: Turns) -> float:
-            return -np.log(_WRONG_LABELS + (1 - 2 * _WRONG_LABELS) * turns.truth_given(Odds(*values))).mean()
+    def changed(steps: Array) -> SpeakingWeights:
+        return SpeakingWeights(*np.where(_DURATIONS, start * np.exp(steps), start + steps).tolist())
 
-        return sum(float(np.mean([surprise(turns) for turns in group])) for group in groups)
+    def loss(steps: Array) -> float:
+        def surprise(blocks: Sequence[Block]) -> float:
+            return -np.log(_WRONG_LABELS + (1 - 2 * _WRONG_LABELS) * chances_of_truth(blocks, changed(steps))).mean()
 
-    return Odds(*minimize(loss, astuple(Odds()), method="L-BFGS-B").x.tolist())
+        return (
+            np.dot(shares, [np.mean([surprise(blocks) for blocks in group]) for group in groups])
+            + _PULL * steps @ steps
+        )
+
+    best = changed(minimize(loss, 0 * start, method="L-BFGS-B", options={"maxiter": iterations, "eps": 1e-3}).x)
+    return replace(best, **{field.name: round(getattr(best, field.name), 3) for field in fields(best)})

@@ -1,6 +1,6 @@
 # The public names. __init__.py reads this list, and imports each on first use.
 from . import models as models
-from .active_speaker.table import turns as turns
+from .active_speaker.turns import turns as turns
 from .datasets.dataset import Dataset as Dataset
 from .datasets.layouts import open_dataset as open_dataset
 from .delivery.encoding.roi_maps import RoiMaps as RoiMaps

@@ -141,8 +141,9 @@ def speakers(
     Returns
     -------
     pandas.DataFrame
-        A row for each face in each frame, with the columns time_s, track, x0, y0, x1, y1 and speaking, a probability.
-        A track is one face within one shot. Boxes are in pixels of the upright picture: one eye, and equirectangular
+        A row for each face in each frame, with the columns time_s, track, x0, y0, x1, y1, speaking (a probability)
+        and person. A track is one face within one shot, and a person holds across cuts and absences.
+        Boxes are in pixels of the upright picture: one eye, and equirectangular
         for 360, where a box on the seam reaches past the left or right edge.
 
     Raises
@@ -162,9 +163,9 @@ def speakers(
 
     clip = open_clip(source, **options)
     table = SpeakerTable(clip.layout)
-    timed_faces = ((features.time, faces) for features, faces in analyse(clip))
-    for time, faces in tracked(timed_faces, clip, progress):
-        table.add(time, faces)
+    timed_frames = ((frame[0].time, frame) for frame in analyse(clip))
+    for _, frame in tracked(timed_frames, clip, progress):
+        table.add(*frame)
     return table.table()
 
 

@@ -1,139 +1,195 @@
-"""Who is talking: from mouth activity, from whether there is speech, from their synchrony, and from its direction."""
+"""Active speaker detection: the stage that follows faces through a clip and says which of them talk."""
 
-import json
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from gazecast.active_speaker.lips import LipMotion, lip_motion
-from gazecast.active_speaker.probability import Odds, in_step, speaking
-from gazecast.active_speaker.speech import Speech
-from gazecast.active_speaker.synchrony import LAGS_S, MEMORY_S, Filters, heard_at, steady, synchrony
-from gazecast.active_speaker.tracks import Track, Tracker
-from gazecast.geometry import Array, Image, Map, Surface
-from gazecast.media import Clip
+from gazecast.active_speaker.lip_sync import LipSyncScorer, Scores
+from gazecast.active_speaker.network_inputs import DELAY_FRAMES, FRAME_RATE_HZ
+from gazecast.active_speaker.probability import Placement, Probabilities, SpeakingWeights, probabilities
+from gazecast.active_speaker.tracks import FaceTrack, FaceTracker
+from gazecast.geometry import Surface
+from gazecast.media import Clip, Ticker
+from gazecast.media.timing import tick
 from gazecast.perception.faces import Face
 from gazecast.perception.features import LIP_RATE_HZ, FrameFeatures, perceive
 from gazecast.perception.runtime import WEIGHTS
 
-FILTERS, ODDS = "lips.json", "speaking.json"
 TALKING = 0.5  # the probability above which a face counts as talking
-_HISTORY_S = 6.0
-_ACTIVE_S = 0.4
-
-
-class Signs(NamedTuple):
-    """What speaks for and against one face talking."""
-
-    activity: float  # the log of recent mouth movement
-    noise: float  # the same for the rest of the face
-    synchrony: float  # log likelihood ratio
-    aim: float  # from -1, a clear sound comes from elsewhere, to 1, it comes from this face
+LOOK_AHEAD_S = 3  # a file's frames are judged with at least this much of what follows them
+_BLOCK_S = 2  # and this much at a time, on the clip's own clock, so that it does not matter where reading starts
+_SOUND_WAIT_S = 0.15  # by this much later, a frame's spectra have arrived
 
 
 class TrackedFace(NamedTuple):
-    """One face at one moment."""
+    """One face at one moment.
+
+    Attributes
+    ----------
+    track
+        The number of its track, from 1. A track is one face within one shot.
+    face
+        Where it is, without the detector's jitter.
+    speaking
+        The probability that it makes the speech that is heard. Without sound, this is `mouthing`.
+    mouthing
+        The probability that its mouth moves as in speech, heard or not: high for a dubbed or muted talker too.
+    """
 
     track: int
     face: Face
-    speaking: float  # the probability that it is talking
-    lip_sync: float  # its share of the belief that its lips make the sound; 0 without sound
+    speaking: float
+    mouthing: float
 
     @property
     def is_talking(self) -> bool:
+        """Whether it is more likely speaking than not."""
         return self.speaking > TALKING
 
 
-class Sample(NamedTuple):
-    time: float
-    duration_s: float
-    motion: LipMotion
+# A frame's features, with its faces wherever a map is due.
+AnalysedFrame = tuple[FrameFeatures, list[TrackedFace] | None]
+# The same before it is judged: where each track's face was.
+_WatchedFrame = tuple[FrameFeatures, dict[FaceTrack, Face] | None]
 
 
 class SpeakerDetector:
-    """Tracks faces, and says which of them talk."""
+    """Tracks faces, and says which of them talk. Use one of `process` and `with_look_ahead`, for one clip."""
 
     def __init__(self, surface: Surface, weights: Path = WEIGHTS) -> None:
-        self._surface, self._tracker = surface, Tracker(surface)
-        self._filters = Filters(**{k: np.array(v) for k, v in json.loads((weights / FILTERS).read_text()).items()})
-        self._mouths: dict[Track, deque[Sample]] = {}
-        self._last: tuple[float, Image] | None = None
-        self._speech = Speech(weights)
-        self._odds = Odds(**json.loads((weights / ODDS).read_text()))
+        self._surface = surface
+        self._tracker = FaceTracker(surface)
+        self._folder = weights
+        self._start_s: float | None = None
+        self._weights = SpeakingWeights.read(weights)
+        self._crop_ticker = Ticker(FRAME_RATE_HZ)
+        self._track_count = 0
 
     def process(self, features: FrameFeatures) -> list[TrackedFace] | None:
-        """Call once for each frame. Gives the faces wherever a map is due."""
-        if not features.lips_due or features.picture is None:
+        """Call once for each frame. Wherever a map is due, gives the faces at once, from the past alone."""
+        watched = self._watch(features)
+        if features.appearance is None:
             return None
-        if features.spectra:
-            self._speech.hear(features.spectra)
-        detected = features.appearance.faces if features.appearance else None
-        self._watch(features.time, features.picture.grey, detected, cut=features.cut)
-        return self._faces(features.time, features.direction) if features.appearance else None
+        return self._judge([watched], tick(features.time, FRAME_RATE_HZ))[0][1]
 
-    def _watch(self, time: float, grey: Image, faces: list[Face] | None, *, cut: bool) -> None:
-        """Take a picture, with the faces found in it if any were looked for."""
-        if self._last and not cut:
-            then, before = self._last
-            for track in self._tracker.shown(then):
-                if moved := lip_motion(before, grey, track.face, self._surface):
-                    self._mouths[track].append(Sample((then + time) / 2, time - then, moved[0]))
-                    track.face = track.face._replace(centre=self._surface.contain(track.face.centre + moved[1]))
-        if faces is not None:
-            self._tracker.update(time, faces, cut=cut)
-            self._mouths = {track: self._mouths.get(track, deque()) for track in self._tracker.tracks}
-        for samples in self._mouths.values():
-            while samples and samples[0].time < time - _HISTORY_S:
-                samples.popleft()
-        self._last = time, grey
-
-    def _faces(self, time: float, direction: Map | None) -> list[TrackedFace]:
-        tracks, speech = self._tracker.shown(time), self._speech
-        if not tracks:
-            return []
-        sound = speech.changes() @ self._filters.sound if len(speech.times) else None
-        signs = []
-        for track in tracks:
-            aim = 0.0
-            if direction is not None:
-                aim = 2 * float(self._surface.sample(direction, track.face.centre)) - float(direction.max())
-            signs.append(Signs(*self._mouth_signs(time, self._mouths[track], speech.times, sound), aim))
-        presence = speech.presence(time)
-        chances = speaking(signs, presence, self._odds)
-        shares = in_step([each.synchrony for each in signs]) * (presence is not None)
-        return [
-            TrackedFace(track.number, track.face, float(chance), float(share))
-            for track, chance, share in zip(tracks, chances, shares, strict=True)
-        ]
-
-    def _mouth_signs(
-        self, time: float, samples: deque[Sample], sound_times: Array, sound: Array | None
-    ) -> tuple[float, float, float]:
-        if not samples:
-            return np.nan, np.nan, 0.0
-        times, durations = np.array([sample[:2] for sample in samples]).T
-        features = np.array([sample.motion.features for sample in samples])
-        amounts = np.array([sample.motion[1:] for sample in samples]) / np.sqrt(12 * durations[:, None])
-        recent = np.exp((times - times[-1]) / _ACTIVE_S) * durations
-        activity, noise = np.average(np.log(amounts + 0.02), axis=0, weights=recent)
-        if sound is None:
-            return activity, noise, 0.0
-        weights = np.exp((times - time) / MEMORY_S) * np.minimum(12 * durations, 1)
-        lips = steady(features, weights) @ self._filters.lips
-        return activity, noise, synchrony(lips, heard_at(times + LAGS_S[:, None], sound_times, sound), 1.5 * weights)
-
-
-# Every frame's features, with its faces wherever a map is due.
-AnalysedFrame = tuple[FrameFeatures, list[TrackedFace] | None]
-
-
-def analyse(clip: Clip, weights: Path = WEIGHTS, rate_hz: float = LIP_RATE_HZ) -> Iterator[AnalysedFrame]:
-    """The pass over a clip, with the faces that it tracks."""
-    detector = SpeakerDetector(clip.surface, weights)
-    with closing(perceive(clip, weights, rate_hz)) as frames:
+    def with_look_ahead(self, frames: Iterable[FrameFeatures]) -> Iterator[AnalysedFrame]:
+        """Every frame, some seconds late and without its picture, which would take too much memory."""
+        waiting: deque[_WatchedFrame] = deque()
         for features in frames:
-            yield features, detector.process(features)
+            _, faces = self._watch(features)
+            waiting.append((features._replace(picture=None), faces))
+            while features.time >= _block_end_s(waiting[0][0].time) + LOOK_AHEAD_S + _SOUND_WAIT_S:
+                yield from self._judge_block(waiting, features.time)
+        while waiting:
+            yield from self._judge_block(waiting, waiting[-1][0].time)
+
+    @cached_property
+    def _scorer(self) -> LipSyncScorer:
+        return LipSyncScorer(self._surface, self._folder, tick(self._start_s or 0.0, FRAME_RATE_HZ))
+
+    def _watch(self, features: FrameFeatures) -> _WatchedFrame:
+        if self._start_s is None:
+            self._start_s = features.time
+        time, tracker, scorer = features.time, self._tracker, self._scorer
+        if features.spectra:
+            scorer.speech_detector.hear(features.spectra)
+        if features.appearance:
+            tracker.update(time, features.appearance.faces, cut=features.cut)
+            for track in tracker.tracks:
+                scorer.crops_of(track).aim(track.face)
+        if features.picture and self._crop_ticker.due(time):
+            for track in tracker.tracks:
+                scorer.crops_of(track).cut(time, features.picture.grey)
+        return features, {track: track.face for track in tracker.tracks} if features.appearance else None
+
+    def _judge_block(self, waiting: deque[_WatchedFrame], latest_s: float) -> list[AnalysedFrame]:
+        end_s = _block_end_s(waiting[0][0].time)
+        block = []
+        while waiting and waiting[0][0].time < end_s:
+            block.append(waiting.popleft())
+        clip_end = tick(latest_s, FRAME_RATE_HZ) + 1 + DELAY_FRAMES
+        return self._judge(block, min((end_s + LOOK_AHEAD_S) * FRAME_RATE_HZ, clip_end))
+
+    def _judge(self, frames: Sequence[_WatchedFrame], end_frame: int) -> list[AnalysedFrame]:
+        """The frames with their faces, by what the networks make of all before `end_frame`."""
+        self._scorer.advance(end_frame)
+        moments = [
+            (features, {track: face for track, face in faces.items() if track.is_real(features.time)})
+            for features, faces in frames
+            if faces is not None
+        ]
+        judged = iter(self._judge_moments(moments) if moments else ())
+        return [(features, None) if faces is None else next(judged) for features, faces in frames]
+
+    def _judge_moments(self, moments: list[tuple[FrameFeatures, dict[FaceTrack, Face]]]) -> Iterator[AnalysedFrame]:
+        tracks = list(dict.fromkeys(track for _, faces in moments for track in faces))
+        for track in tracks:
+            if not track.number:
+                self._track_count += 1
+                track.number = self._track_count
+        chances = self.weigh(self._scorer.scores(tracks), self._placement(moments, tracks))
+        for (features, faces), speaking, mouthing, speech in zip(moments, *chances, strict=True):
+            tracked = [
+                TrackedFace(track.number, faces[track], float(speaking[column]), float(mouthing[column]))
+                for column, track in enumerate(tracks)
+                if track in faces
+            ]
+            yield features._replace(speech=None if np.isnan(speech) else float(speech)), tracked
+
+    def weigh(self, scores: Scores, placement: Placement) -> Probabilities:
+        """The decision itself. Fitting its weights overrides this to record what it is given."""
+        return probabilities(scores, placement, self._weights)
+
+    def _placement(
+        self, moments: list[tuple[FrameFeatures, dict[FaceTrack, Face]]], tracks: list[FaceTrack]
+    ) -> Placement:
+        across, aim = np.full((len(moments), len(tracks)), np.nan), np.zeros((len(moments), len(tracks)))
+        for row, (features, faces) in enumerate(moments):
+            for column, track in enumerate(tracks):
+                if track not in faces:
+                    continue
+                centre = faces[track].centre
+                across[row, column] = 2 * centre[0] - 1
+                if features.direction is not None:
+                    aim[row, column] = 2 * self._surface.sample(features.direction, centre) - features.direction.max()
+        times = np.array([features.time for features, _ in moments])
+        pan = np.array([features.pan.heard if features.pan else 0.0 for features, _ in moments])
+        return Placement(times, across, aim, pan)
+
+
+def _block_end_s(time: float) -> int:
+    return (int(time // _BLOCK_S) + 1) * _BLOCK_S
+
+
+def analyse(
+    clip: Clip, weights: Path = WEIGHTS, rate_hz: float = LIP_RATE_HZ, *, look_ahead: bool = True
+) -> Generator[AnalysedFrame, None, None]:
+    """The pass over a clip, with the faces that it tracks.
+
+    Parameters
+    ----------
+    clip
+        What to read.
+    weights
+        The folder of the networks.
+    rate_hz
+        The fewest pictures a second to decode.
+    look_ahead
+        Whether each frame is judged with the seconds that follow it. The frames then lack their pictures.
+    """
+    detector = SpeakerDetector(clip.surface, weights)
+    start_s, end_s = clip.span
+    if look_ahead:
+        clip = replace(clip, span=(start_s, end_s + _BLOCK_S + LOOK_AHEAD_S + 1))
+    with closing(perceive(clip, weights, rate_hz)) as frames:
+        if look_ahead:
+            yield from takewhile(lambda frame: frame[0].time < end_s, detector.with_look_ahead(frames))
+        else:
+            yield from ((features, detector.process(features)) for features in frames)

@@ -1,73 +1,76 @@
-"""Whether the sound is speech, and how its bands rise and fall."""
+"""Listening: whether the sound is speech, whether voices overlap, and what lips would make it."""
 
-from math import exp
 from pathlib import Path
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from gazecast.active_speaker.network_inputs import (
+    BAND_EDGES,
+    LEVEL_MEMORY_FRAMES,
+    SILENT,
+    SOUND_CONTEXT_FRAMES,
+    band_energies,
+    half_frame_times,
+    relative_levels,
+    resampled,
+)
 from gazecast.geometry import Array
-from gazecast.perception.runtime import WEIGHTS, session
-from gazecast.perception.spectra import BIN_HZ, HOP_S, Spectra
+from gazecast.perception.runtime import session
+from gazecast.perception.spectra import Spectra
 
 NETWORK = "speech.onnx"
-CONTEXT = 48  # windows that the network hears at once
-# Single bins up to 1.3 kHz, where a voice's harmonics can be told apart, and ever wider bands above.
-FINE_EDGES = np.r_[3:43, np.round(np.geomspace(43, 250, 25)).astype(int)]
-_BAND_EDGES_HZ = (100, 300, 500, 800, 1200, 1750, 2600, 4000, 6000)
-_BANDS = np.searchsorted(FINE_EDGES, np.array(_BAND_EDGES_HZ) / BIN_HZ - 0.5)
-_KEPT = round(7 / HOP_S)
-_PAUSE_S = 0.5
-_SILENT = 1e-10
+EMBEDDING = 32
+_BANDS = len(BAND_EDGES) - 1
+_CONTEXT = 2 * (SOUND_CONTEXT_FRAMES + LEVEL_MEMORY_FRAMES)  # in half frames
+_GAP_S = 0.1  # with no window this near, there is no sound
 
 
-class Speech:
-    def __init__(self, weights: Path = WEIGHTS) -> None:
-        self.times = np.zeros(0)  # of the last few seconds' windows
-        self._energies = np.zeros((0, len(FINE_EDGES) - 1), np.float32)
+class Heard(NamedTuple):
+    """For each of some frames, describing the one DELAY_FRAMES before it."""
+
+    embeddings: Array  # (frames, EMBEDDING)
+    speech: Array  # the probability that anyone talks; NaN where no sound arrived
+    overlap: Array  # the probability that several do
+
+
+class SpeechDetector:
+    """Gathers spectra, and runs the sound's network on a stretch of frames at a time."""
+
+    def __init__(self, weights: Path) -> None:
+        # A track of digital silence says no more than a missing one.
+        self.has_heard_anything = False
         self._network = weights / NETWORK
-        self._presence, self._time = 0.0, -np.inf
-        self._audible = False
+        self._times = [np.zeros(0)]
+        self._energies = [np.zeros((0, _BANDS), np.float32)]
+        self._context = np.zeros((_CONTEXT, _BANDS), np.float32)
 
     def hear(self, spectra: Spectra) -> None:
-        self.times = np.concatenate([self.times, spectra.times])[-_KEPT:]
-        self._energies = np.concatenate([self._energies, fine_energies(spectra)])[-_KEPT:]
-        self._audible = self._audible or bool(self._energies.max() > _SILENT)
+        """Take the next windows."""
+        self._times.append(spectra.times)
+        self._energies.append(band_energies(spectra))
 
-    def presence(self, time: float) -> float | None:
-        """The probability that someone is talking. It outlasts the pauses between words.
+    def listen(self, first_frame: int, end_frame: int) -> Heard:
+        """Call with stretches that follow each other."""
+        count = end_frame - first_frame
+        energies, arrived = self._take(half_frame_times(first_frame, count))
+        self.has_heard_anything |= bool(energies.max() > SILENT)
+        energies = np.concatenate([self._context, energies])
+        self._context = energies[-_CONTEXT:]
+        if not (self.has_heard_anything and arrived.any()):
+            speech = np.where(arrived, 0.0, np.nan)
+            return Heard(np.zeros((count, EMBEDDING), np.float32), speech, np.zeros(count))
+        levels = relative_levels(energies)[2 * LEVEL_MEMORY_FRAMES :]
+        embeddings, odds = session(self._network).run(None, {"levels": levels[np.newaxis]})
+        speech, overlap = (1 + np.tanh(odds[0].T / 2)) / 2
+        return Heard(embeddings[0] * arrived[:, None], np.where(arrived, speech, np.nan), overlap)
 
-        None until anything has been heard: a track of digital silence says no more than a missing one.
-        """
-        if not self._audible:
-            return None
-        recent = self._energies[-CONTEXT:][self.times[-CONTEXT:] > time - 1.5 * CONTEXT * HOP_S]
-        heard = 0.0
-        if len(recent):
-            levels = relative_levels(np.pad(recent, ((CONTEXT - len(recent), 0), (0, 0))))
-            heard = 1 / (1 + exp(-session(self._network).run(None, {"levels": levels[np.newaxis]})[0].item()))
-        self._presence = max(heard, self._presence * exp((self._time - time) / _PAUSE_S))
-        self._time = time
-        return self._presence
-
-    def changes(self) -> Array:
-        """`band_changes` at `times`."""
-        return band_changes(self._energies)
-
-
-def fine_energies(spectra: Spectra) -> Array:
-    """(windows, bands) of the first channel."""
-    return np.add.reduceat(np.square(np.abs(spectra.values[0, :, : FINE_EDGES[-1]])), FINE_EDGES[:-1], axis=1)
-
-
-def relative_levels(energies: Array) -> Array:
-    """The network's input: log energies that do not depend on the volume."""
-    return (np.log(energies / (energies.mean() + _SILENT) + 1e-4) / 4 + 1).astype(np.float32)
-
-
-def band_changes(energies: Array) -> Array:
-    """How fast the level rises in nine broad bands. Levels far below a band's usual one do not count."""
-    bands = np.add.reduceat(energies, _BANDS, axis=1)
-    levels = np.log(bands + 0.05 * bands.mean(axis=0) + _SILENT).astype(np.float32)
-    slope = np.arange(-4, 5) * np.exp(-0.5 * (np.arange(-4, 5) / 1.6) ** 2)
-    return cv2.filter2D(levels, -1, (slope / np.abs(slope).sum())[:, None], borderType=cv2.BORDER_REPLICATE)
+    def _take(self, wanted: Array) -> tuple[Array, Array]:
+        """The energies at those half frames, and for each frame whether there was sound."""
+        times, energies = np.concatenate(self._times), np.concatenate(self._energies)
+        kept = times > wanted[-1] - _GAP_S
+        self._times, self._energies = [times[kept]], [energies[kept]]
+        arrived = np.searchsorted(times, wanted + _GAP_S) > np.searchsorted(times, wanted - _GAP_S)
+        if not arrived.any():
+            return np.zeros((len(wanted), _BANDS), np.float32), arrived[::2]
+        return resampled(energies, times, wanted) * arrived[:, None], arrived[::2]

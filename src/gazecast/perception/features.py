@@ -13,10 +13,12 @@ from gazecast.media.audio.feed import SoundFeed
 from gazecast.perception.appearance import Appearance, AppearanceNetwork
 from gazecast.perception.captions import TextLine
 from gazecast.perception.motion import Motion, Movement
+from gazecast.perception.rhythm import RhythmDetector
 from gazecast.perception.runtime import WEIGHTS
 from gazecast.perception.shots import CutDetector
 from gazecast.perception.sound_direction import SoundDirection
 from gazecast.perception.spectra import Spectra, Spectrometer
+from gazecast.perception.stereo import Pan, StereoPan
 from gazecast.prefetch import prefetch
 
 MAP_RATE_HZ = 6  # of appearance, motion and the maps made from them
@@ -39,6 +41,9 @@ class FrameFeatures(NamedTuple):
     movement: Movement | None = None  # where a map is due, but None as a shot starts
     text_lines: Sequence[TextLine] = ()  # where a map is due, on flat pictures
     direction: Map | None = None  # from 0 to 1, where sound comes from; None without ambisonics
+    pan: Pan | None = None  # the side that a flat video's sound comes from; None without stereo or surround
+    rhythm: Map | None = None  # from 0 to 1, on things that move in time with the sound; None if nothing does
+    speech: float | None = None  # the probability that anyone talks, from the speaker stage; None without sound
 
 
 class PictureStage:
@@ -70,6 +75,8 @@ class MotionAndSoundStage:
         self._motion = Motion(surface)
         self._spectrometer = Spectrometer()
         self._direction: SoundDirection | None = None
+        self._stereo = StereoPan()
+        self._rhythm = RhythmDetector(surface)
         self._arrived: list[Sound] = []
 
     def hear(self, sound: Sound) -> None:
@@ -89,9 +96,15 @@ class MotionAndSoundStage:
         spectra = self._spectrometer.take(features.time)
         if self._direction:
             self._direction.hear(features.time, spectra)
+        self._stereo.hear(spectra)
+        if features.picture:
+            self._rhythm.watch(features.time, features.picture.grey, spectra, cut=features.cut)
         if features.appearance is None:
             return features._replace(spectra=spectra)
         movement = self._motion.measure(features.time, features.appearance.image, cut=features.cut)
+        features = features._replace(
+            pan=self._stereo.measure(features.time), rhythm=self._rhythm.measure(features.time)
+        )
         direction = self._direction.map() if self._direction else None
         return features._replace(spectra=spectra, movement=movement, direction=direction)
 

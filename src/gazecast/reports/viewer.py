@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from gazecast.active_speaker.detector import TALKING
-from gazecast.active_speaker.table import BOX, turns
+from gazecast.active_speaker.table import BOX
+from gazecast.active_speaker.turns import turns
 from gazecast.datasets.ground_truth import Fixations
 from gazecast.delivery.reframing.stereo import as_stereo
 from gazecast.media import Clip, Layout
@@ -57,10 +58,10 @@ def write_viewer(
         .tolist(),
         "maps": [_packed(result, start) for result in results],
         "direction": direction and _packed(direction, start),
-        "faces": np.column_stack([faces["time_s"] - start, faces["track"], boxes, faces["speaking"] > TALKING])
+        "faces": np.column_stack([faces["time_s"] - start, faces["person"], boxes, faces["speaking"] > TALKING])
         .round(4)
         .tolist(),
-        "turns": (turns(faces).to_numpy(float) - [0, start, start]).round(3).tolist(),
+        "turns": (turns(faces, by="person").to_numpy(float) - [0, start, start]).round(3).tolist(),
         "gaze": gaze.round(4).tolist(),
     }
     labels = [str(result.provenance.get("model", "maps")) for result in results]

@@ -1,6 +1,6 @@
 """Video calls staged from clips of single people, so that who talks when is known."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,74 +10,45 @@ import numpy as np
 
 from gazecast.files import atomic
 from gazecast.geometry import Array, Image, Points
-from gazecast.media import Layout, Sound, open_clip
-from gazecast.media.audio.track import read_channels
-from gazecast.media.encoding.sound import OUTPUT_RATE_HZ
+from gazecast.media import Layout, Sound
 from gazecast.media.encoding.writing import write_video
+from gazecast.synthetic.talking_heads import FPS, FRAME_SAMPLES, TalkingHead
 
-SECONDS, FPS, SEATS = 6, 25, 4
-_TILE = (270, 480)
-_PAUSE_FRAMES = 9  # a shorter silence lies within a phrase
-_WHOLE, _NEVER = (0.0, SECONDS), (0.0, 0.0)
+SECONDS, SEATS = 6, 4
+_TILE_HEIGHT, _TILE_WIDTH = 270, 480
+_BACKDROP = (30, 30, 30)
+_SWAY_PIXELS, _SWAY_RADIANS_PER_S = 3, 1.3  # even a listener does not sit quite still
+_ROOM_NOISE = 0.002
+_THROUGHOUT, _NEVER = (0.0, SECONDS), (0.0, 0.0)
 
 
-class Part(NamedTuple):
-    moves: tuple[float, float] = _NEVER  # seconds; at other times the picture rests
+class Role(NamedTuple):
+    """What one person does in a call."""
+
+    talks_s: tuple[float, float] = _NEVER  # from when to when; at other times the picture rests
     heard: bool = True
 
 
-# The five situations of Sidaty et al., and two in which moving lips mislead. A fifth part is off screen.
+_LISTENER, _SPEAKER, _MUTED = Role(), Role(_THROUGHOUT), Role(_THROUGHOUT, heard=False)
+# The five situations of Sidaty et al., and two in which moving lips mislead. A fifth role is off screen.
 SITUATIONS = {
-    "narrator": [Part()] * SEATS + [Part(_WHOLE)],
-    "one speaker": [Part(_WHOLE)],
-    "turns": [Part((0, SECONDS / 2)), Part((SECONDS / 2, SECONDS))],
-    "two at once": [Part(_WHOLE)] * 2,
-    "everybody": [Part(_WHOLE)] * SEATS,
-    "others muted": [Part(_WHOLE)] + [Part(_WHOLE, heard=False)] * (SEATS - 1),
-    "dubbed": [Part(_WHOLE, heard=False)] + [Part()] * (SEATS - 1) + [Part(_WHOLE)],
+    "narrator": [_LISTENER] * SEATS + [_SPEAKER],
+    "one speaker": [_SPEAKER],
+    "turns": [Role((0, SECONDS / 2)), Role((SECONDS / 2, SECONDS))],
+    "two at once": [_SPEAKER] * 2,
+    "everybody": [_SPEAKER] * SEATS,
+    "others muted": [_SPEAKER] + [_MUTED] * (SEATS - 1),
+    "dubbed": [_MUTED] + [_LISTENER] * (SEATS - 1) + [_SPEAKER],
 }
 
 
 @dataclass(frozen=True)
-class Actor:
-    """The first seconds of a clip of one person; a shorter clip repeats."""
+class StagedCall:
+    """A 2×2 call's file, and who talks in it."""
 
-    pictures: list[Image]  # square, at FPS
-    voice: Array  # at OUTPUT_RATE_HZ and an even level
-
-    @classmethod
-    def read(cls, path: Path, side: int = _TILE[0]) -> "Actor":
-        clip = open_clip(path, projection="flat")
-        assert clip.track is not None
-        height, width = (round(side * length / min(clip.layout.shape)) for length in clip.layout.shape)
-        shown: list[Image] = []
-        start = None
-        for time, picture in clip.frames():
-            assert picture is not None
-            start = time if start is None else start
-            square = picture.rgb((height, width))[:side, (width - side) // 2 :][:, :side]
-            shown += [square] * (round((time - start) * FPS) + 1 - len(shown))
-            if len(shown) >= SECONDS * FPS:
-                break
-        blocks = list(read_channels(path, clip.track.index, OUTPUT_RATE_HZ))
-        lead = round(((start or 0) - blocks[0].time) * OUTPUT_RATE_HZ)
-        voice = np.pad(np.hstack([block.samples[0] for block in blocks]), (max(0, -lead), OUTPUT_RATE_HZ))
-        voice = np.resize(voice[max(0, lead) :][: len(shown) * OUTPUT_RATE_HZ // FPS], SECONDS * OUTPUT_RATE_HZ)
-        return cls([shown[frame % len(shown)] for frame in range(SECONDS * FPS)], 0.05 * voice / voice.std())
-
-    @property
-    def voiced(self) -> Array:
-        """For each frame, whether it lies within a phrase."""
-        energy = np.square(self.voice).reshape(SECONDS * FPS, -1).mean(axis=1)
-        loud = (energy > 0.05 * energy.mean()).astype(np.uint8)
-        return cv2.morphologyEx(loud, cv2.MORPH_CLOSE, np.ones(_PAUSE_FRAMES, np.uint8)).ravel().astype(bool)
-
-
-@dataclass(frozen=True)
-class Call:
     path: Path
     situation: str
-    talking: Array  # (frames, seats)
+    talking: Array  # (frames, seats), row by row
 
     def talks(self, time: float, point: Points) -> bool:
         """Whether the person at that point of the picture is talking."""
@@ -85,41 +56,38 @@ class Call:
         return bool(self.talking[frame, int(point[0] > 0.5) + 2 * int(point[1] > 0.5)])
 
 
-def stage_calls(talkers: Sequence[Path], folder: Path, casts: int) -> Iterator[Call]:
-    """A 2×2 call for each situation and each of that many random casts."""
-    actors = [Actor.read(path) for path in talkers]
-    for number, (situation, parts) in enumerate(list(SITUATIONS.items()) * casts):
+def stage_calls(
+    clips: Sequence[Path], folder: Path, casts: int, situations: Iterable[str] = SITUATIONS
+) -> Iterator[StagedCall]:
+    """A call for each situation and each of that many random casts. Files that are already there are kept."""
+    for number, situation in enumerate(list(situations) * casts):
         random = np.random.default_rng(number)
-        cast = [actors[index] for index in random.permutation(len(actors))[: SEATS + 1]]
-        yield stage_call(folder / f"{number}.mp4", situation, cast, parts, random)
+        chosen = random.permutation(len(clips))[: SEATS + 1]
+        cast = [TalkingHead.read(clips[index], _TILE_HEIGHT, SECONDS) for index in chosen]
+        yield _stage_call(folder / f"{number}.mp4", situation, cast, random)
 
 
-def stage_call(
-    path: Path, situation: str, cast: Sequence[Actor], parts: Sequence[Part], random: np.random.Generator
-) -> Call:
-    parts = [*parts, *[Part()] * (SEATS - len(parts))]
+def _stage_call(path: Path, situation: str, cast: Sequence[TalkingHead], random: np.random.Generator) -> StagedCall:
+    roles = SITUATIONS[situation] + [_LISTENER] * (SEATS - len(SITUATIONS[situation]))
     times = np.arange(SECONDS * FPS) / FPS
-    moving = [(part.moves[0] <= times) & (times < part.moves[1]) for part in parts]
-    voices = [
-        actor.voice * np.repeat(moves, OUTPUT_RATE_HZ // FPS) * part.heard
-        for actor, moves, part in zip(cast, moving, parts, strict=False)
-    ]
+    heard = [(role.talks_s[0] <= times) & (times < role.talks_s[1]) & role.heard for role in roles]
     seated = random.permutation(SEATS)
-    talking = np.column_stack([cast[who].voiced & moving[who] & parts[who].heard for who in seated])
-    sways = random.uniform(0, 7, (SEATS, 2))
+    sway_phases = random.uniform(0, 7, (SEATS, 2))
 
-    def frame(index: int) -> Image:
-        tiles = []
-        for who in seated:
-            first, last = (round(edge * FPS) for edge in parts[who].moves)
-            picture = cast[who].pictures[min(max(index, first), max(last - 1, 0))]
-            x, y = 3 * np.sin(sways[who] + 1.3 * times[index])  # even a listener does not sit quite still
-            shift = np.array([[1, 0, x + (_TILE[1] - len(picture)) / 2], [0, 1, y]])
-            tiles.append(cv2.warpAffine(picture, shift, _TILE[::-1], borderValue=(30, 30, 30)))
-        return np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])
+    def tile(who: int, frame: int) -> Image:
+        first, end = (round(edge * FPS) for edge in roles[who].talks_s)
+        picture = cast[who].pictures[min(max(frame, first), max(end - 1, 0))]
+        x, y = _SWAY_PIXELS * np.sin(sway_phases[who] + _SWAY_RADIANS_PER_S * times[frame])
+        shift = np.array([[1, 0, x + (_TILE_WIDTH - _TILE_HEIGHT) / 2], [0, 1, y]])
+        return cv2.warpAffine(picture, shift, (_TILE_WIDTH, _TILE_HEIGHT), borderValue=_BACKDROP)
 
-    sound = Sound(0.0, (sum(voices) + random.normal(0, 0.002, len(voices[0])))[None])
-    with atomic(path) as draft:
-        frames = ((time, frame(index)) for index, time in enumerate(times))
-        write_video(draft, frames, layout=Layout((2 * _TILE[0], 2 * _TILE[1])), fps=FPS, sound=sound)
-    return Call(path, situation, talking)
+    def picture(frame: int) -> Image:
+        return np.vstack([np.hstack([tile(who, frame) for who in row]) for row in seated.reshape(2, 2)])
+
+    if not path.exists():
+        voices = sum(head.voice * np.repeat(when, FRAME_SAMPLES) for head, when in zip(cast, heard, strict=False))
+        sound = Sound(0.0, voices + random.normal(0, _ROOM_NOISE, (1, len(times) * FRAME_SAMPLES)))
+        with atomic(path) as draft:
+            frames = ((time, picture(frame)) for frame, time in enumerate(times))
+            write_video(draft, frames, layout=Layout((2 * _TILE_HEIGHT, 2 * _TILE_WIDTH)), fps=FPS, sound=sound)
+    return StagedCall(path, situation, np.column_stack([cast[who].voiced & heard[who] for who in seated]))

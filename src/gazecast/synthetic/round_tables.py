@@ -11,8 +11,8 @@ from gazecast.geometry import Array, Direction
 from gazecast.media import Layout, open_clip
 from gazecast.media.encoding.sound import OUTPUT_RATE_HZ
 from gazecast.media.encoding.writing import write_video
-from gazecast.synthetic.calls import FPS, Actor
 from gazecast.synthetic.pictures import Wall
+from gazecast.synthetic.talking_heads import FPS, TalkingHead
 from gazecast.tables import write_csv
 
 SECONDS, _SHAPE = 2, (480, 960)
@@ -28,47 +28,49 @@ def stage_tables(folder: Path, splits: dict[str, tuple[Sequence[Path], Sequence[
     (folder / "media").mkdir(parents=True)
     index, fixations, seating = [], [], []
     for number, (split, (talkers, panoramas, rooms)) in enumerate(splits.items()):
-        actors = [Actor.read(path, 96) for path in talkers]
+        heads = [TalkingHead.read(path, 96) for path in talkers]
         for room in range(rooms):
             random = np.random.default_rng([number, room])
             azimuth, elevation = random.uniform(35, 125), random.normal(0, 8)
             seats = [Direction(azimuth, elevation), Direction(-azimuth, elevation)]
             seats += [Direction(0 if azimuth > 80 else 180, random.normal(0, 8))] * (split != "test")
-            cast = [actors[who] for who in np.resize(random.permutation(len(actors)), len(seats))]
+            cast = [heads[who] for who in np.resize(random.permutation(len(heads)), len(seats))]
             _film(folder / (video := f"media/{split}{room}.mp4"), panoramas[room % len(panoramas)], cast, seats, random)
-            for heard, (actor, seat) in enumerate(zip(cast, seats, strict=True)):
+            for heard, (head, seat) in enumerate(zip(cast, seats, strict=True)):
                 name = f"{split}{room}-{heard}"
-                wavfile.write(folder / (sound := f"media/{name}.wav"), OUTPUT_RATE_HZ, _voice(actor, seat, random).T)
-                index.append((name, split, *_SHAPE[::-1], SECONDS, "equirectangular", video, sound))
+                wavfile.write(folder / (sound := f"media/{name}.wav"), OUTPUT_RATE_HZ, _voice(head, seat, random).T)
+                index.append((name, split, *_SHAPE[::-1], SECONDS, "equirectangular", "anywhere", video, sound))
                 gaze = _gaze(seats, heard, random) * _SHAPE[::-1]
                 fixations += [
                     (name, observer, 0, 1000 * SECONDS, *point) for observer, point in enumerate(gaze.round(1))
                 ]
                 seating += [(name, *each, each == seat) for each in seats]
     for file, rows, columns in (
-        ("index.csv", index, "media split width height end_s projection path sound"),
+        ("index.csv", index, "media split width height end_s projection start path sound"),
         ("fixations.csv", fixations, "media observer start_ms duration_ms x y"),
         ("seats.csv", seating, "media azimuth_deg elevation_deg heard"),
     ):
         write_csv(pd.DataFrame(rows, columns=columns.split()), folder / file)
 
 
-def _film(path: Path, panorama: Path, cast: list[Actor], seats: list[Direction], random: np.random.Generator) -> None:
+def _film(
+    path: Path, panorama: Path, cast: list[TalkingHead], seats: list[Direction], random: np.random.Generator
+) -> None:
     room = next(open_clip(panorama, projection="360").pictures(1))[1].rgb(_SHAPE)
     room, walls = np.roll(room, random.integers(_SHAPE[1]), axis=1), [Wall(_SHAPE, seat) for seat in seats]
 
     def frame(number: int) -> Array:
-        for wall, actor in zip(walls, cast, strict=True):
-            wall.hang(room, actor.pictures[number])
+        for wall, head in zip(walls, cast, strict=True):
+            wall.hang(room, head.pictures[number])
         return room.copy()
 
     frames = ((number / FPS, frame(number)) for number in range(SECONDS * FPS))
     write_video(path, frames, layout=Layout(_SHAPE, projection="equirectangular"), fps=FPS)
 
 
-def _voice(actor: Actor, seat: Direction, random: np.random.Generator) -> Array:
+def _voice(head: TalkingHead, seat: Direction, random: np.random.Generator) -> Array:
     """AmbiX in a noisy room, from the middle of a phrase."""
-    (x, y, z), voice = seat.vector, np.roll(actor.voice, -np.argmax(actor.voiced) * OUTPUT_RATE_HZ // FPS)
+    (x, y, z), voice = seat.vector, np.roll(head.voice, -np.argmax(head.voiced) * OUTPUT_RATE_HZ // FPS)
     noise = random.normal(0, random.uniform(0, 0.02), (4, SECONDS * OUTPUT_RATE_HZ)) * np.sqrt(
         np.array([[3], [1], [1], [1]]) / 3
     )

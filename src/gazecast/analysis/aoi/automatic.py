@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gazecast.active_speaker.detector import analyse
-from gazecast.active_speaker.table import BOX, SpeakerTable, turns
+from gazecast.active_speaker.table import BOX, SpeakerTable
+from gazecast.active_speaker.turns import turns
 from gazecast.analysis.aoi.regions import Area, Boxes, Masks, merged, span_at
 from gazecast.datasets.dataset import Stimulus
 from gazecast.geometry import Array, Map, Shape, Sphere
@@ -85,7 +86,6 @@ def _measure(stimulus: Stimulus, progress: Progress | None) -> _Measurements:
         text.append(find_text_lines(getattr(features.appearance, "text", np.zeros((9, 9)))))
         sound.append(_sound_mask(features.direction))
     faces = table.table()
-    faces["person"] = faces.get("person", faces["track"])
     faces[BOX] /= np.tile(clip.layout.picture_shape[::-1], 2)
     offsets = pd.DataFrame(
         landmarks, columns=["time_s", "track", "eyes_x", "eyes_y", "mouth_x", "mouth_y"], dtype=float

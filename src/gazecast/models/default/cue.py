@@ -12,6 +12,7 @@ from gazecast.geometry import Map, Surface
 from gazecast.perception.appearance import Appearance
 from gazecast.perception.captions import TextLine
 from gazecast.perception.motion import Movement
+from gazecast.perception.stereo import Pan
 
 # The kinds of weight, with the range that a file may give each.
 Gain = Annotated[float, Meta(ge=0, le=1000)]
@@ -46,6 +47,10 @@ class Evidence(NamedTuple):
         More about `motion`: the velocities of things and of the camera, and what has changed.
     text_lines
         The lines of text that stand still on a flat picture, each with its ``box`` and its ``age_s``.
+    pan
+        The side from which a flat video's stereo or surround sound comes. None without such sound.
+    rhythm
+        A map from 0 to 1 of things that move in time with the sound. None if nothing does.
     """
 
     surface: Surface
@@ -58,6 +63,8 @@ class Evidence(NamedTuple):
     since_forward_s: float | None = None
     movement: Movement | None = None
     text_lines: Sequence[TextLine] = ()
+    pan: Pan | None = None
+    rhythm: Map | None = None
 
 
 class Cue(ABC):

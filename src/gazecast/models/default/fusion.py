@@ -42,6 +42,8 @@ def evidence_of(
         text_lines=features.text_lines,
         direction=features.direction,
         faces=faces,
+        pan=features.pan,
+        rhythm=features.rhythm,
         since_forward_s=None if forward_s is None else max(0.0, features.time - forward_s),
     )
 

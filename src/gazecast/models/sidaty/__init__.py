@@ -62,7 +62,7 @@ def map_inputs(clip: Clip, speaker: str = "paper") -> Iterator[tuple[float, MapI
     matcher, motion = PeakMatcher(surface), Motion(surface, lucas_kanade)
     faces: dict[int, Face] = {}
     before: Picture | None = None
-    for features, tracked in analyse(clip, rate_hz=RATE_HZ):
+    for features, tracked in analyse(clip, rate_hz=RATE_HZ, look_ahead=False):
         time, picture, cut = features.time, features.picture, features.cut
         for sound in features.sound:
             matcher.spectrometer.push(sound)

@@ -110,14 +110,14 @@ function lookInto(context) {
 
 function paintTimeline(time) {
   const canvas = byId("timeline"), context = canvas.getContext("2d");
-  // A track ends with its shot, so a long video has many; they share at most eight rows.
+  // A long video has many people; they share at most eight rows.
   const tracks = [...new Set(data.turns.map(([track]) => track))].sort((a, b) => a - b), rows = Math.min(tracks.length, 8);
   Object.assign(canvas, { width: canvas.clientWidth, height: ROW * rows });
   const scale = (canvas.width - MARGIN) / media.duration;
   context.font = "13px system-ui";
   for (let row = 0; row < rows; row++) {
     context.fillStyle = "#aab0b6";
-    context.fillText(tracks.length > rows ? "Talking" : `Face ${tracks[row]}`, 0, ROW * row + 14);
+    context.fillText(tracks.length > rows ? "Talking" : tracks[row] ? `Person ${tracks[row]}` : "Off screen", 0, ROW * row + 14);
     context.fillStyle = "#262a2f";
     context.fillRect(MARGIN, ROW * row + 2, canvas.width, ROW - 4);
   }

@@ -6,7 +6,9 @@ from gazecast.models.default.cues.captions import CaptionCue
 from gazecast.models.default.cues.direction import DirectionCue
 from gazecast.models.default.cues.faces import FaceCue
 from gazecast.models.default.cues.motion import MotionCue
+from gazecast.models.default.cues.pan import PanCue
 from gazecast.models.default.cues.recentring import RecentringCue
+from gazecast.models.default.cues.rhythm import RhythmCue
 from gazecast.models.default.cues.speaker import SpeakerCue
 from gazecast.models.default.cues.start import StartCue
 from gazecast.models.default.cues.temporal import TemporalCue
@@ -20,5 +22,7 @@ CUES: tuple[type[Cue], ...] = (
     CaptionCue,
     DirectionCue,
     SpeakerCue,
+    PanCue,
+    RhythmCue,
     StartCue,
 )

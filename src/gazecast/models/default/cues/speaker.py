@@ -5,23 +5,26 @@ from math import exp
 
 import numpy as np
 
+from gazecast.active_speaker.detector import TrackedFace
 from gazecast.geometry import Map
 from gazecast.models.default.cue import Cue, Evidence, Gain, Positive
-
-_FACE_REACH = 1.0  # in face sizes: viewers look at a speaker's whole head
 
 
 @dataclass
 class SpeakerCue(Cue):
+    """Raises the face that talks or, where no face makes the sound (as in a dubbed film), the mouth that moves."""
+
     name = "speaker"
-    fitted = ("talking", "turn_s")
+    fitted = ("talking", "turn_s", "reach")
     group = "sound source"
     in_stills = False
 
-    talking: Gain = 1.0  # log gain on a face that is surely talking
-    # In real conversations the face that moves is the face that is heard, so gaze cannot say what lip sync adds.
-    # This log gain is set so that a face known by its lips gains about as much as one known by direction.
-    lip_sync: Gain = 2.5
+    talking: Gain = 1.0  # the log gain on a face that is surely talking
+    # What a face in sync gains on top while other lips move unheard. In real conversations the face that moves is the
+    # face that is heard, so gaze cannot fit this. With it, a face known by its lips gains about as much as one known
+    # by the sound's direction.
+    lip_sync: Gain = 1.5
+    reach: Positive = 0.8  # the gain's deviation around the middle of eyes and mouth, in face sizes
     turn_s: Positive = 0.3  # how fast gaze follows a change of speaker
     pause_s: Positive = 3.0  # how long it stays with one who has stopped
 
@@ -30,14 +33,25 @@ class SpeakerCue(Cue):
 
     def log_gain(self, evidence: Evidence, elapsed_s: float) -> Map:
         # Gaze leaves a speaker quickly for the next one, and slowly for a pause.
-        anyone_talks = max((tracked.speaking for tracked in evidence.faces), default=0.0)
+        anyone_talks = max((tracked.mouthing for tracked in evidence.faces), default=0.0)
         kept = exp(-elapsed_s * (anyone_talks / self.turn_s + 1 / self.pause_s))
         before, self._gains = self._gains, {}
         surface = evidence.surface
         gain = np.zeros(surface.map_shape, np.float32)
-        for tracked in evidence.faces:
-            target = tracked.speaking * (self.talking + self.lip_sync * tracked.lip_sync)
+        for tracked, target in zip(evidence.faces, self._targets(evidence.faces), strict=True):
             self._gains[tracked.track] = target + kept * (before.get(tracked.track, target) - target)
-            head = surface.blob(tracked.face.centre, _FACE_REACH * tracked.face.size, surface.map_shape)
-            np.maximum(gain, self._gains[tracked.track] * head, out=gain)
+            face = tracked.face
+            blob = surface.blob(face.centre + (face.eyes + face.mouth) / 2, self.reach * face.size, surface.map_shape)
+            np.maximum(gain, self._gains[tracked.track] * blob, out=gain)
         return gain
+
+    def _targets(self, faces: list[TrackedFace]) -> list[float]:
+        """The log gain towards which each face's own is moving."""
+        unheard = [max(0.0, tracked.mouthing - tracked.speaking) for tracked in faces]
+        nobody_heard = 1 - max((tracked.speaking for tracked in faces), default=0.0)
+        targets = []
+        for index, tracked in enumerate(faces):
+            contested = max(unheard[:index] + unheard[index + 1 :], default=0.0)
+            talks = tracked.speaking + nobody_heard * unheard[index]
+            targets.append(self.talking * talks + self.lip_sync * tracked.speaking * contested)
+        return targets
