@@ -20,6 +20,7 @@ class LogSource(NamedTuple):
     """A log, and what its observer saw."""
 
     path: Path  # absolute
+    name: str  # of its observer, as far as the path tells
     showings: frozenset[tuple[str, str]]  # media and condition
     groups: frozenset[str]
 
@@ -41,12 +42,14 @@ def name_observers(logs: Iterable[LogSource], known: Iterable[tuple[str, LogSour
     for depth in range(1, max((len(log.path.parts) for log in new), default=0) + 1):
         claims = defaultdict(list)
         for log in new:
-            claims[fold(_name(log.path, depth))].append(log)
+            claims[fold(_name(log, depth))].append(log)
         for name, own in claims.items():
             rivals = [*own, *owners[name]]
-            if (depth == 1 and _GENERIC.fullmatch(key(name))) or not _are_one_person(name, rivals):
+            if (depth == 1 and _GENERIC.fullmatch(key(name))) or not all(
+                _are_one_person(name, each) for each in _namesakes(rivals)
+            ):
                 continue
-            names |= {log.path: _name(log.path, depth) for log in own}
+            names |= {log.path: _name(log, depth) for log in own}
             owners[name] = rivals
         new = [log for log in new if log.path not in names]
     # What is left differs in its suffix, or in its letter case.
@@ -57,8 +60,17 @@ def name_observers(logs: Iterable[LogSource], known: Iterable[tuple[str, LogSour
     return names
 
 
-def _name(path: Path, depth: int) -> str:
-    return "/".join([*path.parts[1:-1][max(0, len(path.parts) - 1 - depth) :], plain_name(path).stem])
+def _name(log: LogSource, depth: int) -> str:
+    path = log.path
+    return "/".join([*path.parts[1:-1][max(0, len(path.parts) - 1 - depth) :], log.name])
+
+
+def _namesakes(logs: list[LogSource]) -> Iterable[list[LogSource]]:
+    """The logs by their files' names. Files such as p1_run1 and p1_run2 are plainly one person's."""
+    by_name = defaultdict(list)
+    for log in logs:
+        by_name[fold(plain_name(log.path).stem)].append(log)
+    return by_name.values()
 
 
 def _are_one_person(name: str, logs: list[LogSource]) -> bool:

@@ -137,7 +137,12 @@ def _labels(
 
 def _sources(labels: pd.DataFrame, paths: pd.Series) -> Iterator[LogSource]:
     for path, rows in labels.groupby(paths, sort=False):
-        yield LogSource(path, frozenset(zip(rows["media"], rows["condition"], strict=True)), frozenset(rows["group"]))
+        yield LogSource(
+            path,
+            rows["observer"].iloc[0],
+            frozenset(zip(rows["media"], rows["condition"], strict=True)),
+            frozenset(rows["group"]),
+        )
 
 
 def _joined(labels: pd.DataFrame, parts: list[dict[str, Array]]) -> pd.DataFrame:

@@ -25,11 +25,12 @@ _UNIT_WORDS = {
     "us": r"[uμµ]s|[uμµ]sec|micros(econds?)?",
     "ns": r"ns|nanos(econds?)?",
     "s": r"s|secs?|seconds?",
-    "frames": r"frames?",
+    "frames": r"frames?( (index|number|no|nr|count))?\W*$",
 }
 _INFERRED_UNITS = ("s", "ms", "us", "ns")
 # Each range spans a factor of 1000 at most, so that only one of those units fits.
 _SAMPLE_S, _FIXATION_S = (0.0003, 0.3), (0.02, 20.0)
+_MOST_FRAMES = 100  # that a fixation lasts
 # The years 2000 to 2100 in the 100 ns ticks of .NET, and of Windows' file times.
 _TICK_DATES = ((6.3e17, 6.63e17), (1.26e17, 1.58e17))
 
@@ -46,7 +47,7 @@ class Stamps(NamedTuple):
 def named_unit(name: str) -> str:
     """The unit that a column's name states, or "auto"."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]", " ", name).casefold()
-    return next((unit for unit, pattern in _UNIT_WORDS.items() if re.search(rf"\b({pattern})\b", words)), "auto")
+    return next((unit for unit, pattern in _UNIT_WORDS.items() if re.search(rf"\b({pattern})(?!\w)", words)), "auto")
 
 
 def read_stamps(log: Log, given_unit: str, groups: list[Array]) -> Stamps:
@@ -73,7 +74,9 @@ def read_stamps(log: Log, given_unit: str, groups: list[Array]) -> Stamps:
         lengths = table.numbers(duration_name, required=True)
         steps = np.concatenate([np.diff(each) for each in ordered])
         if unit == "auto":
-            unit, note = _unit_of_fixations(log.path, f"{name} steps by", unit, steps if steps.any() else lengths)
+            unit, note = _unit_of_fixations(
+                log.path, f"{name} steps by", unit, steps if steps.any() else lengths, lengths
+            )
         else:
             note = ""
         durations = _durations(log.path, duration_name, lengths, unit)
@@ -115,10 +118,14 @@ def unit_of_samples(path: Path, name: str, unit: str, times: Array) -> tuple[str
     return _settled(f"{path}: {name} steps by about {period:.6g}", unit, period, _SAMPLE_S, doubtful=period == 1)
 
 
-def _unit_of_fixations(path: Path, what: str, unit: str, lengths: Array) -> tuple[str, str]:
+def _unit_of_fixations(
+    path: Path, what: str, unit: str, lengths: Array, durations: Array | None = None
+) -> tuple[str, str]:
     lengths = np.abs(lengths[lengths != 0])
     usual = float(np.median(lengths)) if len(lengths) else 0.0
-    may_be_frames = usual < 20 and bool((lengths % 1 == 0).all())
+    may_be_frames = (
+        usual < 20 and not (lengths % 1).any() and (durations is None or bool((durations < _MOST_FRAMES).all()))
+    )
     return _settled(f"{path}: {what} about {usual:.6g}", unit, usual, _FIXATION_S, doubtful=may_be_frames)
 
 

@@ -132,9 +132,12 @@ def read_log(path: StrPath, **options: Any) -> list[Recording]:
     added = parse_roles(settings.columns) if settings.columns else {}
     for reader in readers:
         try:
-            return list(_recordings(_samples(_load(path, reader, header, added)), settings))
+            recordings = list(_recordings(_samples(_load(path, reader, header, added)), settings))
         except _NoGaze:
             continue
+        if not recordings:
+            raise InputError(f"{path} holds no gaze after its trials' onsets. Check them, or pass --clock session.")
+        return recordings
     raise InputError(f"{path} holds no valid gaze sample.")
 
 
@@ -299,7 +302,7 @@ def _recordings(log: Log, options: LogOptions) -> Iterator[Recording]:
             onset=trial.onset,
             basis=trial.basis,
             in_frames=stamps.unit == "frames",
-            named_after_file=not trial.labels["observer"],
+            named_after_file=not (log.column("observer") and trial.labels["observer"]),
             notes=notes,
         )
 

@@ -143,7 +143,7 @@ class Reader:
 
     def fits(self, names: list[str]) -> bool:
         """Whether a table with these columns is of this format."""
-        if self.header and self.header != ("",) * (not names[0]) + tuple(filter(None, map(key, names))):
+        if self.header and self.header != ("",) * (names[:1] == [""]) + tuple(filter(None, map(key, names))):
             return False
         return all(any(column.name for column in find_columns(spec, names)) for spec in self.required())
 

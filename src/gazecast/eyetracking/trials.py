@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -188,6 +189,7 @@ def _agree(wanted: Mapping[str, str], labels: dict[str, str]) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def _name(role: str, label: str) -> str:
     return fold(Path(label.replace("\\", "/")).stem if role == "media" else label)
 
@@ -196,23 +198,20 @@ def _cut(path: Path, trials: list[Trial], stamps: Stamps, onsets: Sequence[Onset
     """Each onset goes to the nearest of each observer's trials that agree with it, and lasts until the next there."""
     own_names = {fold(name) for name in (plain_name(path).stem, path.absolute().parent.name)}
     spans = np.array([stamps.starts[trial.rows[[0, -1]]] for trial in trials])
-    observers = pd.factorize(np.array([trial.labels["observer"] for trial in trials], object))[0]
+    by_observer = defaultdict(list)
+    for place, trial in enumerate(trials):
+        by_observer[fold(trial.labels["observer"])].append(place)
     given: dict[int, list[Onset]] = defaultdict(list)
     for onset in sorted(onsets, key=lambda each: each.start):
-        who = onset.labels.get("observer", "")
-        places = np.flatnonzero(
-            [
-                _agree(onset.labels, trial.labels)
-                and bool(not who or trial.labels["observer"] or fold(who) in own_names)
-                for trial in trials
-            ]
-        )
-        # An onset between two trials belongs to the one that follows.
-        places = places[spans[places, 1] > onset.start]
-        distances = (spans[places, 0] - onset.start).clip(0)
-        for observer in np.unique(observers[places]):
-            own = observers[places] == observer
-            for place in places[own & (distances == distances[own].min())]:
+        who = fold(onset.labels.get("observer", ""))
+        # A log that names no observer is that of the one after whom it, or its folder, is named.
+        observers = [who, *[""] * (who in own_names)] if who else list(by_observer)
+        for own in (by_observer.get(observer, []) for observer in observers):
+            # An onset between two trials belongs to the one that follows.
+            places = np.array(own, int)[spans[own, 1] > onset.start]
+            places = places[[_agree(onset.labels, trials[place].labels) for place in places]]
+            distances = (spans[places, 0] - onset.start).clip(0)
+            for place in places[distances == distances.min(initial=np.inf)]:
                 given[int(place)].append(onset)
     for place, own_onsets in sorted(given.items()):
         trial = trials[place]
