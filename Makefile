@@ -31,6 +31,7 @@ test-lowest:
 
 # Trains everything in src/gazecast/weights. An interrupted run carries on from runs/default.
 weights: .venv/.dev
+	$(BIN)/pip install --quiet --requirement recipes/appearance/requirements.txt
 	MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=8000000000 \
 	$(BIN)/python -m recipes $(DATA) --work runs/default --out src/gazecast/weights
 

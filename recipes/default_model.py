@@ -3,16 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-
 from gazecast.datasets.layouts import open_dataset
-from gazecast.networks.appearance import AppearanceNet
 from gazecast.synthetic.calls import stage_calls
 from gazecast.training.engine import Schedule
-from recipes.appearance.face_labels import label_faces
-from recipes.appearance.pictures import gather
-from recipes.appearance.student import export_student, train_student
-from recipes.appearance.teacher import teach
+from recipes.appearance.recipe import train_appearance
 from recipes.classical import fit_classical
 from recipes.cues.data import CueData
 from recipes.speaker.recipe import train_speaker_stage
@@ -26,17 +20,7 @@ class Recipe:
     left_out: tuple[str, ...] = ()  # the names of talkers to keep for a test
 
     def appearance(self) -> None:
-        sources = gather(self.data)
-        for source in sources:
-            source.faces = label_faces(source.image, portrait=source.kind == "portrait")
-        torch.manual_seed(0)
-        teacher = AppearanceNet("vit_small_patch14_dinov2.lvd142m", (5, 8, 11), dropout=0.25)
-        teach(teacher, sources, Schedule(epochs=8, batch_size=16, learning_rate=4e-3), self.work / "teacher")
-        torch.manual_seed(0)
-        student = AppearanceNet("mobilenetv3_large_100.ra_in1k", (2, 3, 4))
-        schedule = Schedule(epochs=24, batch_size=16, learning_rate=3e-3, trunk_share=0.12)
-        train_student(student, sources, schedule, 3200, self.work / "student")
-        export_student(student, self.out)
+        train_appearance(self.data, self.work / "appearance", self.out)
 
     def speaker(self) -> None:
         train_speaker_stage(self.data, self.work / "speaker", self.out)

@@ -14,10 +14,10 @@ from gazecast.networks.omniavs.architecture import Architecture
 from gazecast.networks.omniavs.checkpoint import read_checkpoint, write_checkpoint
 from gazecast.networks.omniavs.encoders import Encoders
 from gazecast.networks.omniavs.network import OmniAVS
+from gazecast.training.augmentation import SceneTransform
 from gazecast.training.config import RECIPES, read_config
 from gazecast.training.losses import paper_losses
 from gazecast.training.omniavs import losses
-from gazecast.training.turns import Turn
 
 WAVES = made.plane_wave(made.voice(2, rate=16_000), 60, 20).astype("f")
 SHARED = Encoders(Architecture(**miniature.NETWORK))
@@ -34,16 +34,14 @@ def shaken(architecture, encoders):
 
 def both_passes(architecture, encoders, surface):
     network, shape = shaken(architecture, encoders), encoders.picture_shape(surface)
-    frames = [encoders.see(made.texture(*shape, seed)) for seed in range(2)] * (architecture.frames // 2)
-    moment = inputs.seen(frames, architecture, surface, False) | inputs.heard(WAVES, encoders)
-    batch = torch.utils.data.default_collate(
-        [moment | {"target": surface.density([0.3, 0.5], surface.map_shape, 0.03)}]
-    )
+    frames = [encoders.encode_picture(made.texture(*shape, seed)) for seed in range(2)] * (architecture.frames // 2)
+    given = inputs.picture_inputs(frames, architecture, surface, False) | inputs.sound_inputs(WAVES, encoders)
+    batch = torch.utils.data.default_collate([given | {"target": surface.density([0.3, 0.5], surface.map_shape, 0.03)}])
     sum(losses("paper", network, batch).values()).backward()
     assert not [
         name for name, each in network.named_parameters() if each.grad is None or not each.grad.isfinite().all()
     ]
-    return inputs.run(network, batch)
+    return inputs.logits_of(network, batch)
 
 
 @pytest.mark.parametrize("run", read_config(RECIPES["ablations"]), ids=lambda run: run.name)
@@ -74,7 +72,7 @@ def test_the_recipes_hold_the_papers_rows_and_settings():
     assert len({run.network for run in runs["ablations"]}) == 1 + 13 + 6 + 8
     paper = runs["paper"][0]
     assert (paper.network, paper.training.optimiser, paper.training.learning_rate) == (Architecture(), "sgd", 0.1)
-    assert (list(paper.network.remembered), list(paper.network.fused)) == ([4, 5, 6], [4, 5, 6])
+    assert (list(paper.network.temporal_stages), list(paper.network.fusion_stages)) == ([4, 5, 6], [4, 5, 6])
     assert inputs.window(np.arange(100) / 30, paper.network) == list(range(43, 100, 8))
 
 
@@ -125,14 +123,16 @@ def test_the_filter_bank_gives_kaldis_values():
 
 def test_only_the_signed_input_tells_left_from_right():
     encoders = Encoders(Architecture(**miniature.NETWORK, direction=True))
-    left, right = (inputs.heard(waves, encoders) for waves in (WAVES, Turn(mirrored=True).sound(WAVES)))
+    left, right = (
+        inputs.sound_inputs(waves, encoders) for waves in (WAVES, SceneTransform(mirrored=True).sound(WAVES))
+    )
     assert torch.allclose(left["sound"], right["sound"], atol=1e-4)
     assert made.degrees_between(peak(right["direction"][0].numpy()), -60, 20) < 4
 
 
 @pytest.mark.parametrize("view", range(5))
 def test_a_turn_moves_picture_sound_and_gaze_together(view):
-    turn = Turn.of(view, Sphere())
+    turn = SceneTransform.numbered(view, Sphere())
     seen = Direction.of(peak(turn.picture(Sphere().density(Direction(60, 20).point, (180, 360), 0.02))))
     assert turn.sound(WAVES) == pytest.approx(made.plane_wave(WAVES[0], *seen), abs=0.01)
 
@@ -147,8 +147,11 @@ def test_remembered_frames_give_the_maps_of_fresh_windows_from_an_eighth_of_the_
     architecture, calls = Architecture(**miniature.NETWORK, step=2), []
     write_checkpoint(shaken(architecture, SHARED), checkpoint := tmp_path / "a.safetensors")
     frames = [np.roll(made.panorama(), 9 * number, axis=1) // 4 for number in range(18)]
-    path, see = made.write(tmp_path / "a.mp4", frames, fps=30, sound=made.plane_wave(made.voice(0.6), 0)), Encoders.see
-    monkeypatch.setattr(Encoders, "see", lambda *arguments: calls.append(0) or see(*arguments))
+    path, see = (
+        made.write(tmp_path / "a.mp4", frames, fps=30, sound=made.plane_wave(made.voice(0.6), 0)),
+        Encoders.encode_picture,
+    )
+    monkeypatch.setattr(Encoders, "encode_picture", lambda *arguments: calls.append(0) or see(*arguments))
     kept, count = list(gazecast.predict(path, checkpoint)), len(calls)
     assert (
         np.abs(np.subtract(kept, list(gazecast.predict(path, OmniAVSModel(checkpoint, remember=False))))).max() < 1e-4

@@ -1,84 +1,138 @@
-"""The DINOv2 teacher: a readout fitted to real gaze on a frozen trunk, which then labels every picture."""
+"""The teacher: a readout fitted to real gaze on frozen DINOv2 features, which then labels every picture."""
 
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
-from torch import Tensor
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor, nn
+from torch.nn import functional
 
-from gazecast.geometry import Map, Shape, grid
-from gazecast.geometry.prior import log_prior
-from gazecast.networks.appearance import AppearanceNet, Readout
-from gazecast.training.engine import Batch, Samples, Schedule, Task, cached, fit
+from gazecast.training.engine import Batch, Samples, Schedule, Task, fit
 from gazecast.training.losses import gaze_loss
-from recipes.appearance.pictures import Source
+from recipes.appearance import dino
+from recipes.appearance.centre_bias import CentreBias, bias_index
+from recipes.appearance.pictures import GAZE_SETS, Example
 
-PHOTO_PRIOR = 2.5  # the photos' centre bias. It is given to the networks, so that they need not learn it
-FIXATION_BLUR = 0.014
-_PATCH, _PIXELS = 14, 448 * 336
-_REAL_SHARE = 0.55  # of a photo's target; the teacher's map smooths the noise of 15 observers
+COMPONENTS = 64  # of the teacher's features, which the student learns to predict
+SCHEDULE = Schedule(epochs=8, batch_size=16, learning_rate=4e-3, weight_decay=0.1, precision="bf16-mixed")
+_SET_SHARES = (0.33, 0.45, 0.22)  # of the batches, in the order of GAZE_SETS
+_EPOCH_SIZE = 2400
+_FIXATION_BLUR = 0.011  # in shares of the width
+_REAL_SHARE = 0.45  # of a target; the teacher's map smooths the noise of 15 observers
 _LABEL_PIXELS = 128 * 96
+_WIDTH = 96
 
 
-def prior_of(source: Source, shape: Shape) -> Map:
-    return log_prior(source.plane.eccentricity(grid(shape)), PHOTO_PRIOR).astype(np.float32)
+def _separable(inputs: int, outputs: int) -> nn.Sequential:
+    depthwise = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False)
+    return nn.Sequential(depthwise, nn.Conv2d(inputs, outputs, 1), nn.GELU())
 
 
-def teach(network: AppearanceNet, sources: list[Source], schedule: Schedule, folder: Path) -> None:
-    """Set each source's `gaze`."""
-    network.eval()
-    sources = [source for source in sources if source.kind != "portrait"]
-    photos = [source for source in sources if source.kind == "photo"]
-    features = cached(folder / "features.pt", lambda: [_features(network, s, mirrored=False) for s in sources])
-    mirrors = cached(folder / "mirrored.pt", lambda: [_features(network, s, mirrored=True) for s in photos])
-    # Each example is a photo's features, its target and its prior.
-    examples: dict[str, list[Batch]] = {"photo": [], "held_out": []}
-    for source, plain in zip(sources, features, strict=True):
-        if source.kind in examples:
-            examples[source.kind].append(_example(source, plain, mirrored=False))
-    examples["photo"] += [_example(*pair, mirrored=True) for pair in zip(photos, mirrors, strict=True)]
+class Teacher(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.project = nn.Sequential(nn.Conv2d(len(dino.BLOCKS) * dino.CHANNELS, _WIDTH, 1), nn.GELU())
+        self.mixers = nn.ModuleList(_separable(_WIDTH, _WIDTH) for _ in range(3))
+        self.scene = nn.Conv2d(_WIDTH, _WIDTH, 1)
+        self.gaze = nn.Sequential(
+            nn.Dropout2d(0.1),
+            nn.Conv2d(_WIDTH, 4 * 16, 1),
+            nn.PixelShuffle(2),
+            nn.GELU(),
+            nn.Conv2d(16, 1, 3, padding=1),
+        )
+        self.centre_bias = CentreBias()
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Log density without a centre bias, from (batch, blocks, rows, columns, channels)."""
+        tokens = functional.layer_norm(features, [dino.CHANNELS]).permute(0, 2, 3, 1, 4).flatten(3).permute(0, 3, 1, 2)
+        mixed = self.project(functional.dropout2d(tokens, 0.25, self.training))
+        mixed = mixed + self.scene(mixed.mean(dim=(2, 3), keepdim=True))
+        for mixer in self.mixers:
+            mixed = mixed + mixer(mixed)
+        return self.gaze(mixed)[:, 0].float()
+
+
+def _tokens(example: Example, feature_folder: Path) -> Tensor:
+    return dino.features(example, feature_folder).permute(0, 2, 3, 1)
+
+
+def fit_teacher(examples: list[Example], feature_folder: Path, folder: Path) -> Teacher:
+    sets = [[each for each in examples if each.kind == kind and not each.held_out] for kind in GAZE_SETS]
+
+    def sample(example: Example) -> Batch:
+        features = _tokens(example, feature_folder)
+        shape = 2 * features.shape[1], 2 * features.shape[2]
+        target = example.plane.density(example.fixations, shape, _FIXATION_BLUR)
+        return {"features": features, "target": target, "set": bias_index(example.kind)}
 
     def pick(epoch: int, index: int) -> Batch:
-        return examples["photo"][np.random.default_rng(epoch).permutation(len(examples["photo"]))[index]]
+        pool = sets[np.random.default_rng([epoch, index // SCHEDULE.batch_size]).choice(len(sets), p=_SET_SHARES)]
+        return sample(pool[np.random.default_rng([epoch, index, 1]).integers(len(pool))])
 
-    task = Task(network.readout.train(), _losses, Samples(len(examples["photo"]), pick), schedule)
-    fit(task, folder, [torch.utils.data.default_collate(examples["held_out"])])
-    for source, plain in zip(sources, features, strict=True):
-        source.gaze = _label(network.readout, source, plain)
+    def losses(teacher: Teacher, batch: Batch) -> dict[str, Tensor]:
+        gaze = teacher(batch["features"])
+        gaze = gaze + teacher.centre_bias.over(*gaze.shape[1:], batch["set"])
+        return {"gaze": gaze_loss(gaze, batch["target"], torch.ones_like(gaze))}
 
-
-@torch.no_grad()
-def _features(network: AppearanceNet, source: Source, *, mirrored: bool) -> list[Tensor]:
-    height, width = source.plane.shape_of(_PIXELS, _PATCH)
-    image = cv2.resize(
-        source.image[:, ::-1] if mirrored else source.image, (width, height), interpolation=cv2.INTER_AREA
-    )
-    with torch.autocast("cpu", torch.bfloat16):
-        return [stage[0].to(torch.bfloat16, copy=True) for stage in network.features(torch.from_numpy(image)[None])]
-
-
-def _example(source: Source, features: list[Tensor], *, mirrored: bool) -> Batch:
-    shape = tuple(2 * side for side in features[0].shape[1:])
-    target = source.plane.density(source.fixations, shape, FIXATION_BLUR)
-    return {
-        "features": features,
-        "target": target[:, ::-1].copy() if mirrored else target,
-        "prior": prior_of(source, shape),
-    }
-
-
-def _losses(readout: Readout, batch: Batch) -> dict[str, Tensor]:
-    gaze = readout.gaze(readout.merge([stage.float() for stage in batch["features"]]))[:, 0]
-    return {"gaze": gaze_loss(gaze + batch["prior"], batch["target"], torch.ones_like(gaze))}
+    torch.manual_seed(0)
+    teacher = Teacher().to(memory_format=torch.channels_last)
+    fit(Task(teacher, losses, Samples(_EPOCH_SIZE, pick), SCHEDULE), folder)
+    return teacher
 
 
 @torch.no_grad()
-def _label(readout: Readout, source: Source, features: list[Tensor]) -> Map:
-    plane, shape = source.plane, source.plane.shape_of(_LABEL_PIXELS)
-    gaze = readout([stage[None].float() for stage in features])[0][0].numpy()
-    prior = prior_of(source, shape)
-    density = plane.normalise(np.exp(cv2.resize(gaze, shape[::-1], interpolation=cv2.INTER_CUBIC) + prior))
-    if len(source.fixations):
-        density += _REAL_SHARE * (plane.density(source.fixations, shape, FIXATION_BLUR) - density)
-    return plane.normalise(density / np.exp(prior))
+def label_gaze(teacher: Teacher, example: Example, feature_folder: Path) -> None:
+    """Set the example's `gaze`: the teacher's map, mixed with the real fixations where there are any."""
+    plane, shape = example.plane, example.plane.shape_of(_LABEL_PIXELS)
+    gaze = teacher(_tokens(example, feature_folder)[None].float())[0].numpy()
+    bias = teacher.centre_bias.over(*shape, torch.tensor([bias_index(example.kind)]))[0].numpy()
+    density = plane.normalise(np.exp(cv2.resize(gaze, shape[::-1], interpolation=cv2.INTER_CUBIC) + bias))
+    if len(example.fixations) and not example.held_out:
+        density += _REAL_SHARE * (plane.density(example.fixations, shape, _FIXATION_BLUR) - density)
+    example.gaze = density
+
+
+def label_features(examples: list[Example], feature_folder: Path) -> None:
+    """Set `features` to the leading components of the last block, without what position alone explains."""
+
+    def last_block(example: Example) -> Tensor:
+        return functional.layer_norm(_tokens(example, feature_folder)[-1].float(), [dino.CHANNELS])
+
+    def resized(tokens: Tensor, shape: tuple[int, ...]) -> Tensor:
+        return functional.interpolate(tokens.permute(2, 0, 1)[None], shape, mode="bilinear")[0].permute(1, 2, 0)
+
+    some = examples[::6]
+    by_position = sum(resized(last_block(example), (12, 12)) for example in some) / len(some)
+
+    def centred(example: Example) -> Tensor:
+        tokens = last_block(example)
+        return tokens - resized(by_position, tokens.shape[:2])
+
+    variances, axes = torch.linalg.eigh(torch.cat([centred(each).flatten(0, 1)[::7] for each in some]).T.cov())
+    projection = (axes * variances.clamp(min=1e-6) ** -0.25)[:, -COMPONENTS:]  # whitened halfway
+    for example in examples:
+        example.features = (centred(example) @ projection).numpy().astype(np.float16)
+
+
+def label_possible_text(examples: list[Example], feature_folder: Path) -> None:
+    """Set `maybe_text` by a linear probe fitted to rendered text, so that real signs are not taught as no text."""
+
+    def described(example: Example) -> Tensor:
+        return functional.layer_norm(_tokens(example, feature_folder)[1].float(), [dino.CHANNELS])
+
+    tokens, labels = [], []
+    for example in examples:
+        if example.text is not None:
+            features = described(example)
+            cover = cv2.resize(example.text, features.shape[1::-1], interpolation=cv2.INTER_AREA).ravel()
+            clear = np.flatnonzero((cover > 127) | (cover == 0))[::5]
+            tokens.append(features.flatten(0, 1)[clear].numpy())
+            labels.append(cover[clear] > 0)
+    probe = LogisticRegression(C=0.003, max_iter=100).fit(np.vstack(tokens), np.concatenate(labels))
+    for example in examples:
+        features = described(example)
+        chances = probe.predict_proba(features.flatten(0, 1).numpy())[:, 1].reshape(features.shape[:2])
+        example.maybe_text = chances.astype(np.float32)

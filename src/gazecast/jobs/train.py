@@ -1,31 +1,29 @@
-"""Running a training configuration: its runs in order, each followed by its tests."""
+"""Running a training configuration: its runs in order, each followed by its scores."""
 
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from gazecast.datasets.dataset import Stimulus
-from gazecast.datasets.layouts import open_dataset
-from gazecast.errors import InputError, UsageError, one_of
-from gazecast.evaluation.conditions import conditions_of
+from gazecast.datasets.dataset import Dataset
+from gazecast.errors import one_of
 from gazecast.extras import require
-from gazecast.files import StrPath, atomic, matches
+from gazecast.files import StrPath
 from gazecast.jobs.benchmark import benchmark
-from gazecast.models.default.weights import FILE, write_weights
+from gazecast.lists import listed
+from gazecast.outputs import OutputGuard
 from gazecast.progress import Reporter
 from gazecast.tables import write_csv
 
 if TYPE_CHECKING:
-    from gazecast.training.config import Data, Run
+    from gazecast.training.run import TrainingRun
 
-_SETTINGS = "settings.json"
-_MAY_CHANGE = {"training": {"devices", "nodes", "accelerator", "cache_gb"}, "test": True}
+_RESULTS, _LEFT_OUT = "results.csv", "left-out.csv"
+_PRINTED = {"nss": "NSS", "cc": "CC", "ig": "information gain"}
 
 
 def train(
@@ -33,112 +31,122 @@ def train(
     out: StrPath = "runs",
     *,
     data: StrPath | None = None,
-    only: str | Sequence[str] = (),
+    only: str | Iterable[str] = (),
+    force: bool = False,
     reporter: Reporter | None = None,
 ) -> dict[str, Path]:
-    """Each run's model file, which `predict` and `benchmark` take as a model. A second call carries on.
+    """Fine-tune a shipped model on your own gaze, or train a network from a configuration.
 
-    `config` is a TOML file, or a shipped recipe's name. Its paths start from `data`, by default its own folder.
+    Where a run starts from a model and leaves clips out, both models are scored on those. The scores go to the
+    reporter, and to ``left-out.csv`` in the run's folder. A second call carries on where the first was interrupted.
+
+    Parameters
+    ----------
+    config
+        ``"default"`` or ``"omniavs"`` to fine-tune that model, another shipped recipe's name, or a TOML file.
+    out
+        The folder in which each run gets a folder of its own.
+    data
+        The data set to fine-tune on or, for a TOML file, where its paths start: by default its own folder.
+    only
+        The names of some of the configuration's runs.
+    force
+        Replace outputs that are read-only, edited or not gazecast's own.
+    reporter
+        Hears of progress, scores and finished files.
+
+    Returns
+    -------
+    dict
+        By the run's name, its model's file, which `predict` and `benchmark` take as a model.
+
+    Raises
+    ------
+    InputError
+        If the configuration or a data set cannot be read, or has too little gaze.
+    OutputError
+        If an output cannot be written.
+    UsageError
+        If the ``train`` extra is not installed, or `out` holds a run of that name with other settings or data.
+
+    Examples
+    --------
+    >>> trained = gazecast.train("default", "runs", data="study")  # doctest: +SKIP
+    >>> result = gazecast.predict("talk.mp4", trained["default"])  # doctest: +SKIP
     """
     require("train", "Training")
     from gazecast.training.config import RECIPES, find_config, read_config
+    from gazecast.training.run import TrainingRun
 
     path, folder, reporter = find_config(config), Path(out), reporter or Reporter()
-    runs = {run.name.lower(): run for run in read_config(path)}
+    configs = {each.name.lower(): each for each in read_config(path)}
     root = Path(data or ("." if path in RECIPES.values() else path.parent))
-    chosen = [one_of(name, runs, "run") for name in (only.split(",") if isinstance(only, str) else only) if name]
+    chosen = [one_of(name, configs, "run") for name in listed(only)] or list(configs)
+    runs = [TrainingRun(configs[name], configs, root, folder) for name in chosen]
+    tested = any(run.config.test for run in runs)
+    tables = [folder / _RESULTS] * tested + [run.folder / _LEFT_OUT for run in runs]
+    guard = OutputGuard([path], implied=tables, force=force, reporter=reporter)
     trained: dict[str, Path] = {}
-    tables = []
-    for run in (runs[name] for name in chosen or runs):
-        earlier = runs.get(run.start.lower())
-        start = _model_file(earlier, folder) if earlier else root / run.start if run.start else None
-        with _quiet():
-            if not _train(run, root, folder, start, reporter):
-                continue
-        reporter.wrote(model := trained.setdefault(run.name, _model_file(run, folder)))
-        for number, test in enumerate(run.test, 1):
-            scores = benchmark(
-                _located(test.path, run, root, folder), [model], model.parent / f"test{number}", split=test.split,
-                conditions=test.condition, convention=test.convention, reporter=reporter,
-            )  # fmt: skip
-            own = scores[scores["model"] == str(model)]
-            tables.append(own.assign(model=run.name, dataset=test.path, split=test.split))
-            write_csv(pd.concat(tables).round(6), folder / "results.csv")
+    results = []
+    for run in runs:
+        with _without_lightning_tips():
+            is_first_process = run.train(reporter.task(run.folder), force=force)
+        if not is_first_process:
+            continue
+        trained[run.config.name] = run.model_file
+        reporter.wrote(run.model_file)
+        if run.start and run.left_out:
+            with guard.writing(run.folder / _LEFT_OUT) as draft:
+                write_csv(_compare_with_start(run, reporter).round(6), draft)
+        for scores in _test(run, force, reporter):
+            results.append(scores)
+            with guard.writing(folder / _RESULTS) as draft:
+                write_csv(pd.concat(results).round(6), draft)
     return trained
 
 
-def _model_file(run: "Run", folder: Path) -> Path:
-    from gazecast.training.omniavs import CHECKPOINT
-
-    return folder / run.name / (FILE if run.model == "default" else CHECKPOINT)
-
-
-def _train(run: "Run", root: Path, out: Path, start: Path | None, reporter: Reporter) -> bool:
-    from gazecast.training.cue_weights import refit
-    from gazecast.training.moments import Source
-    from gazecast.training.omniavs import train_omniavs
-
-    folder, sets = out / run.name, [_stimuli(each, _located(each.path, run, root, out), root) for each in run.data]
-    if run.model == "default":
-        write_weights(refit([each for stimuli in sets for each in stimuli]), folder / FILE)
-        return True
-    described = run.model_dump_json(indent=2, exclude=_MAY_CHANGE)  # type: ignore[arg-type]
-    if (folder / "last.ckpt").exists() and (folder / _SETTINGS).is_file():
-        if (folder / _SETTINGS).read_text("utf-8") != described:
-            raise UsageError(f"{folder} holds a run with other settings. Choose another --out, or remove that folder.")
-    else:
-        with atomic(folder / _SETTINGS) as draft:
-            draft.write_text(described, "utf-8")
-    learned, held_out = [], []
-    for data, stimuli in zip(run.data, sets, strict=True):
-        sources = [Source.of(*each, run.network.rate_hz) for each in stimuli]
-        kept = set(list(dict.fromkeys(each.name for each, _ in stimuli))[:: data.hold_out] if data.hold_out else ())
-        held_out += [each for each in sources if each.stimulus.name in kept]
-        learned.append((data.weight, [each for each in sources if each.stimulus.name not in kept]))
-    return train_omniavs(run, learned, held_out, start, folder, out / "features", reporter.task(folder))
-
-
-def _stimuli(data: "Data", path: Path, root: Path) -> list[tuple[Stimulus, str]]:
-    """With what was heard of each, under each listening condition."""
-    dataset = open_dataset(path).split(data.split)
-    found = [(each, audio) for _, audio, heard in conditions_of(dataset, data.condition) for each in heard]
-    if not data.dub:
-        return found
-    dubs = _files(root, data.dub)
-    return [(replace(each, sound=dubs[number % len(dubs)]), "mono") for number, (each, _) in enumerate(found)]
-
-
-def _files(root: Path, pattern: str) -> list[Path]:
-    if not (found := matches(pattern, root)):
-        raise InputError(f"Nothing matches {root / pattern}. Say where the data lies with --data.")
-    return found
-
-
-def _located(path: str, run: "Run", root: Path, out: Path) -> Path:
-    from gazecast.synthetic.round_tables import stage_tables
-    from gazecast.training.config import STAGED
-
-    if path != STAGED:
-        return root / path
-    if run.scenes is None:
-        raise InputError(f"The path {STAGED} needs a [scenes] table.")
-    if not (folder := out / "scenes").exists():
-        scenes = run.scenes
-        test = _files(root, scenes.test_talkers), _files(root, scenes.test_panoramas)
-        talkers, panoramas = (
-            [file for file in _files(root, pattern) if file not in kept]
-            for pattern, kept in zip((scenes.talkers, scenes.panoramas), test, strict=True)
+def _test(run: "TrainingRun", force: bool, reporter: Reporter) -> Iterator[pd.DataFrame]:
+    for number, test in enumerate(run.config.test, 1):
+        scores = benchmark(
+            run.dataset_path(test.path),
+            [run.model_file],
+            run.folder / f"test{number}",
+            split=test.split,
+            conditions=test.condition,
+            convention=test.convention,
+            force=force,
+            reporter=reporter,
         )
-        if not (talkers and panoramas):
-            raise InputError("The test scenes take all the talkers or all the panoramas, and leave none to train on.")
-        with atomic(folder) as draft:
-            stage_tables(draft, {"train": (talkers, panoramas, scenes.rooms), "test": (*test, scenes.test_rooms)})
-    return folder
+        own = scores[scores["model"] == str(run.model_file)]
+        yield own.assign(model=run.config.name, dataset=test.path, split=test.split)
+
+
+def _compare_with_start(run: "TrainingRun", reporter: Reporter) -> pd.DataFrame:
+    tables = []
+    for data, dataset in run.left_out:
+        labels = {str(run.start): "before", str(run.model_file): "after"}
+        scores = benchmark(dataset, list(labels), conditions=data.condition, reporter=reporter)
+        scores = scores[scores["model"].isin(labels)].replace({"model": labels})
+        tables.append(scores.assign(dataset=str(dataset.path)))
+        for condition, pair in scores.groupby("condition", sort=False):
+            _report(dataset, str(condition), pair.set_index("model"), reporter)
+    return pd.concat(tables)
+
+
+def _report(dataset: Dataset, condition: str, scores: pd.DataFrame, reporter: Reporter) -> None:
+    before, after = scores.loc["before"], scores.loc["after"]
+    measured = [key for key in _PRINTED if pd.notna(before.get(key))]
+    changes = ", ".join(f"{_PRINTED[key]} {before[key]:.2f} -> {after[key]:.2f}" for key in measured)
+    heard = f" ({condition})" if dataset.conditions else ""
+    clips = "the clip" if len(dataset) == 1 else f"the {len(dataset)} clips"
+    reporter.note(f"Before and after, on {clips} of {dataset.path} left out{heard}: {changes}")
+    if all(after[key] < before[key] for key in measured):
+        reporter.note("The model got worse on those clips. Keep the one that you started from, or add more clips.")
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """Lightning's tips are about its own settings, which a configuration cannot change."""
+def _without_lightning_tips() -> Iterator[None]:
+    """They are about Lightning's own settings, which a configuration cannot change."""
     loggers = {logger: logger.level for logger in map(logging.getLogger, ("lightning.pytorch", "lightning.fabric"))}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")

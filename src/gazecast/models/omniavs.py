@@ -20,12 +20,14 @@ from gazecast.prefetch import prefetch
 from gazecast.saliency import Estimate
 
 if TYPE_CHECKING:
-    from gazecast.networks.omniavs.checkpoint import Trained
+    from gazecast.networks.omniavs.checkpoint import Predictor
+
+SHIPPED_CHECKPOINT = WEIGHTS / "omniavs.safetensors"
 
 
 @dataclass(frozen=True)
 class OmniAVSModel:
-    checkpoint: Path = WEIGHTS / "omniavs.safetensors"
+    checkpoint: Path = SHIPPED_CHECKPOINT
     remember: bool = True  # False encodes every window anew, as the paper describes it
 
     def __post_init__(self) -> None:
@@ -36,7 +38,7 @@ class OmniAVSModel:
         from gazecast.networks.omniavs.inputs import window
 
         trained, surface = _trained(self.checkpoint, stamp(self.checkpoint), clip.device), clip.surface
-        architecture, see = trained.architecture, trained.encoders.see
+        architecture, see = trained.architecture, trained.encoders.encode_picture
         shape = trained.encoders.picture_shape(surface)
         ring: deque[tuple[float, Any]] = deque(
             maxlen=architecture.frames * architecture.step // architecture.stride + 1
@@ -59,7 +61,7 @@ class OmniAVSModel:
 
 
 @lru_cache(maxsize=1)
-def _trained(checkpoint: Path, state: str, device: str) -> "Trained":
-    from gazecast.networks.omniavs.checkpoint import Trained
+def _trained(checkpoint: Path, state: str, device: str) -> "Predictor":
+    from gazecast.networks.omniavs.checkpoint import Predictor
 
-    return Trained(checkpoint, device)
+    return Predictor(checkpoint, device)

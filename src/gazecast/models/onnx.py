@@ -61,7 +61,7 @@ class OnnxModel:
     def load(cls, path: Path, settings: Mapping[str, str]) -> "OnnxModel":
         """The settings, as typed after the file's name, come before those in the file's own metadata."""
         names = OnnxOptions.__struct_fields__
-        metadata = _session(path).get_modelmeta().custom_metadata_map
+        metadata = metadata_of(path)
         stored = {name: metadata[f"gazecast.{name}"] for name in names if f"gazecast.{name}" in metadata}
         texts = {name: text if name == "output" else text.lower() for name, text in {**stored, **settings}.items()}
         try:
@@ -79,6 +79,11 @@ class OnnxModel:
         shape = network.picture_shape(clip.surface)
         model = FunctionModel(network.run, self.path.name, None, shape, network.frames, options.rate, options.scale)
         return model.estimates(clip)
+
+
+def metadata_of(path: Path) -> dict[str, str]:
+    """The texts that the file carries beside its graph."""
+    return _session(path).get_modelmeta().custom_metadata_map
 
 
 def _session(path: Path, device: str = "cpu") -> Any:

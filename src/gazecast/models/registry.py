@@ -216,10 +216,12 @@ def _from_file(path: Path, settings: dict[str, str]) -> Model:
     if not path.is_file():
         raise InputError(f"The model {path} does not exist.")
     suffix = path.suffix.lower()
-    if suffix == ".onnx":
+    if suffix == ".onnx" and not _imported("default.fine_tuned.is_fine_tuned")(path):
         return _imported("onnx.OnnxModel").load(path, settings)
     if settings:
         raise UsageError(f"The model {path} has no options.")
+    if suffix == ".onnx":
+        return _imported("default.DefaultModel")(weights=_imported("default.fine_tuned.weights_folder")(path))
     return _imported("default.DefaultModel" if suffix == ".json" else "omniavs.OmniAVSModel")(path)
 
 

@@ -14,6 +14,8 @@ _LOG_ODDS, _LOG_SIDES, _OFFSETS = 0, slice(1, 3), slice(3, 9)
 FAINTEST = 0.15  # confidence; enough to keep a known face, not to start one
 MOST_FACES = 128
 _SAME_FACE = 0.5  # two detections whose centres are closer than this, in face sizes, are of one face
+# In pixels of height: small faces are judged mostly by the enlarged pass, and large ones by the usual pass.
+_SMALL_FACE, _LARGE_FACE = 10, 60
 _NEIGHBOURS = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
 _OWN_CELL = 4  # among the neighbours
 
@@ -54,6 +56,33 @@ def without_duplicates(surface: Surface, faces: list[Face]) -> list[Face]:
         if not same[index, kept].any():
             kept.append(index)
     return [faces[index] for index in kept[:MOST_FACES]]
+
+
+def mirror_face_output(output: Array) -> Array:
+    """The head's output for a mirrored picture, as it would be for the picture itself."""
+    mirrored = output[..., ::-1].copy()
+    mirrored[_OFFSETS][::2] *= -1
+    return mirrored
+
+
+def merge_passes(surface: Surface, coarse: list[Face], fine: list[Face]) -> list[Face]:
+    """The faces of a picture that was seen at its usual size and enlarged. Each pass counts by how well it sees one."""
+    faces = without_duplicates(surface, sorted(coarse + fine, key=lambda face: -face.confidence))
+    if not faces:
+        return []
+    heights = [face.size[1] * surface.canvas.picture_shape[0] for face in faces]
+    coarse_shares = np.interp(np.log(heights), np.log([_SMALL_FACE, _LARGE_FACE]), [0.2, 0.8])
+    confidences = coarse_shares * _confidences(surface, faces, coarse)
+    confidences += (1 - coarse_shares) * _confidences(surface, faces, fine)
+    return [faces[index]._replace(confidence=float(confidences[index])) for index in np.argsort(-confidences)]
+
+
+def _confidences(surface: Surface, faces: list[Face], detections: list[Face]) -> Array:
+    """That of each face's best detection, or 0."""
+    if not detections:
+        return np.zeros(len(faces))
+    same = separation(surface, faces, detections) <= _SAME_FACE
+    return (same * [face.confidence for face in detections]).max(axis=1)
 
 
 def separation(surface: Surface, first: list[Face], second: list[Face]) -> Array:

@@ -49,8 +49,9 @@ class FrameFeatures(NamedTuple):
 class PictureStage:
     """Cuts and the network's outputs. For files it runs on a thread of its own."""
 
-    def __init__(self, surface: Surface, weights: Path = WEIGHTS, device: str = "cpu") -> None:
+    def __init__(self, surface: Surface, weights: Path = WEIGHTS, device: str = "cpu", *, still: bool = False) -> None:
         self._network = AppearanceNetwork(surface, weights, device)
+        self._still = still
         self._cuts = CutDetector()
         self._map_ticker = Ticker(MAP_RATE_HZ)
         self._lip_ticker = Ticker(LIP_RATE_HZ)
@@ -62,7 +63,9 @@ class PictureStage:
             return FrameFeatures(time)
         cut = self._cuts.is_cut(time, picture.grey)
         appearance = None
-        if self._map_ticker.due(time) or cut:
+        if self._still:
+            appearance = self._network.run_on_still(picture)
+        elif self._map_ticker.due(time) or cut:
             appearance = self._network.run(picture, refresh=self._refresh_ticker.due(time) or cut)
         lips_due = self._lip_ticker.due(time) or appearance is not None
         return FrameFeatures(time, picture, cut, lips_due, appearance)
@@ -116,7 +119,7 @@ def perceive(clip: Clip, weights: Path = WEIGHTS, rate_hz: float = LIP_RATE_HZ) 
     """
     fewest, most = _QUEUED_FRAMES
     depth = max(fewest, min(most, _QUEUED_PIXELS // prod(clip.layout.shape)))
-    picture_stage = PictureStage(clip.surface, weights, clip.device)
+    picture_stage = PictureStage(clip.surface, weights, clip.device, still=clip.kind == "still")
     second_stage = MotionAndSoundStage(clip.surface)
     feed = SoundFeed(partial(next, clip.blocks(), None), second_stage.hear)
 

@@ -8,15 +8,21 @@ from pydantic import Field, ValidationError
 
 from gazecast.errors import InputError, one_of
 from gazecast.files import StrPath
+from gazecast.models.default.weights import FILE as CUE_WEIGHTS
 from gazecast.networks.omniavs.architecture import Architecture, Settings
 from gazecast.training.engine import Schedule
 
 RECIPES = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
 STAGED = "@scenes"
+AUTO_SPLIT = "auto"
+_INHERITED = ("model", "start", "network", "training")  # through `extends`
 
 
-class Training(Schedule):
+class TrainingConfig(Schedule):
+    """The [training] table."""
+
     steps: Annotated[int, Field(ge=1, le=10**7)] = 1000  # in an epoch, after each of which the run is saved
+    passes: Annotated[float, Field(ge=0, le=1e6)] = 0  # over the data, at most; 0 for no limit
     loss: Literal["paper", "likelihood"] = "paper"
     learn: Literal["all", "sound"] = "all"
     blur: Annotated[float, Field(ge=0.1, le=10)] = 1.0  # times the usual Gaussian around each fixation
@@ -24,24 +30,28 @@ class Training(Schedule):
     cache_gb: Annotated[float, Field(ge=0)] = 20
 
 
-class Data(Settings):
+class DataConfig(Settings):
+    """An entry of `data`: a data set to learn from."""
+
     path: str
     split: str = "train"
     weight: Annotated[float, Field(gt=0, le=1e6)] = 1.0  # how often batches come from it
     condition: str = ""
     dub: str = ""  # a pattern of sound files to hear over it, so that unrelated sound is learned to mean nothing
-    hold_out: Annotated[int, Field(ge=0)] = 0  # every such clip is kept for the held-out curve
+    hold_out: Annotated[int, Field(ge=0)] = 0  # every such clip is left out of training
 
 
-class Test(Settings):
+class TestConfig(Settings):
+    """An entry of `test`: a data set to score the trained model on."""
+
     path: str
     split: str = "test"
     condition: str = ""
     convention: Literal["gazecast", "mit", "omniavs"] = "gazecast"
 
 
-class Scenes(Settings):
-    """Patterns of files. The test split has its own people and rooms."""
+class ScenesConfig(Settings):
+    """The [scenes] table: patterns of files. The test split has its own people and rooms."""
 
     talkers: str
     panoramas: str
@@ -51,32 +61,44 @@ class Scenes(Settings):
     test_rooms: Annotated[int, Field(ge=1, le=10_000)] = 12
 
 
-class Run(Settings):
+class RunConfig(Settings):
+    """One training run."""
+
     name: Annotated[str, Field(pattern=r"^\w[\w.=-]{0,80}$")] = "model"
     model: Literal["omniavs", "default"] = "omniavs"
-    start: str = ""  # an earlier run's name, or a checkpoint
+    start: str = ""  # an earlier run's name, a shipped model's name, or a model file
     network: Architecture = Architecture()
-    training: Training = Training()
-    data: Annotated[tuple[Data, ...], Field(min_length=1)]
-    test: tuple[Test, ...] = ()
-    scenes: Scenes | None = None
+    training: TrainingConfig = TrainingConfig()
+    data: Annotated[tuple[DataConfig, ...], Field(min_length=1)]
+    test: tuple[TestConfig, ...] = ()
+    scenes: ScenesConfig | None = None
+
+    @property
+    def fits_cues_only(self) -> bool:
+        return self.model == "default" and not self.start
+
+    @property
+    def model_file(self) -> str:
+        """The name of what the run writes in its folder."""
+        if self.model == "omniavs":
+            return "model.safetensors"
+        return CUE_WEIGHTS if self.fits_cues_only else "model.onnx"
 
 
 def find_config(config: StrPath) -> Path:
-    return RECIPES[str(config)] if str(config) in RECIPES and not Path(config).is_file() else Path(config)
+    """The file itself, or that of the recipe so named."""
+    path = Path(config)
+    return path if path.is_file() else RECIPES.get(str(config).lower(), path)
 
 
-def read_config(path: Path) -> list[Run]:
+def read_config(path: Path) -> list[RunConfig]:
     """Each of its [[runs]] is the file's top level with some values changed."""
-    top = _read(path)
-    if extended := top.pop("extends", None):
-        preset = _read(RECIPES[one_of(extended, RECIPES, "recipe")])
-        top = _merged({key: preset[key] for key in ("network", "training") if key in preset}, top)
+    top = _read_extended(path)
     changes = top.pop("runs", [{}])
     if not (changes and isinstance(changes, list) and all(isinstance(each, dict) for each in changes)):
         raise InputError(f"{path}: each run must be a table under [[runs]].")
     try:
-        runs = [Run.model_validate(_merged(top, each)) for each in changes]
+        runs = [RunConfig.model_validate(_merged(top, each)) for each in changes]
     except ValidationError as error:
         first = error.errors()[0]
         fault = "no such setting" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
@@ -87,6 +109,15 @@ def read_config(path: Path) -> list[Run]:
         if (run.training.loss == "paper") != (run.network.output == "sigmoid"):
             raise InputError(f'{path}: the loss "paper" goes with the output "sigmoid", and "likelihood" with "exp".')
     return runs
+
+
+def _read_extended(path: Path) -> dict[str, Any]:
+    top = _read(path)
+    extended = top.pop("extends", None)
+    if not extended:
+        return top
+    preset = _read_extended(RECIPES[one_of(extended, RECIPES, "recipe")])
+    return _merged({key: preset[key] for key in _INHERITED if key in preset}, top)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -15,13 +15,19 @@ from torch.utils.data import DataLoader, Dataset
 
 from gazecast.files import atomic
 from gazecast.networks.omniavs.architecture import Settings
+from gazecast.progress import Progress
 
 T = TypeVar("T")
 Batch = dict[str, Any]
 Losses = Callable[[Any, Batch], dict[str, Tensor]]  # of the network and a batch; training minimises their sum
+LAST_CHECKPOINT = "last.ckpt"
+_WARM_UP = 0.06  # of the steps of a cycle
+_FEWEST_CYCLE_STEPS = 40  # in fewer, the warm-up would have no step
 
 
 class Schedule(Settings):
+    """How long and how fast a network learns, and on what hardware."""
+
     epochs: Annotated[int, Field(ge=1, le=100_000)] = 70
     batch_size: Annotated[int, Field(ge=1, le=4096)] = 8  # over all devices together
     optimiser: Literal["adamw", "sgd"] = "adamw"  # with one cycle, or with cosine warm restarts
@@ -57,19 +63,29 @@ class Samples(Dataset[Batch]):
 
 
 class Task(lightning.LightningModule):
-    def __init__(self, network: nn.Module, losses: Losses, samples: Samples, schedule: Schedule) -> None:
+    """A network with its losses, its samples and the schedule of its optimiser."""
+
+    def __init__(
+        self, network: nn.Module, losses: Losses, samples: Samples, schedule: Schedule, progress: Progress | None = None
+    ) -> None:
         super().__init__()
+        self.progress = progress
         self.network, self.losses, self.samples, self.schedule = network, losses, samples, schedule
 
     def train_dataloader(self) -> DataLoader[Batch]:
         self.samples.epoch = lambda: self.current_epoch
         # Each process takes its share of every batch, so that their number changes nothing.
-        own = range(self.global_rank, len(self.samples), processes := self.trainer.world_size)
+        processes = self.trainer.world_size
+        own = range(self.global_rank, len(self.samples), processes)
         return DataLoader(self.samples, self.schedule.batch_size // processes, sampler=own, drop_last=True)
 
     def on_train_batch_start(self, *_: object, **__: object) -> None:
         """Lightning skips the hook for an epoch's start when it resumes, so nothing may depend on that one."""
         torch.manual_seed(hash((self.schedule.seed, self.global_step, self.global_rank)) % 2**63)
+
+    def on_train_batch_end(self, *_: object, **__: object) -> None:
+        if self.progress and self.trainer.is_global_zero:
+            self.progress(self.global_step / self.trainer.estimated_stepping_batches)
 
     def training_step(self, batch: Batch, _: int) -> Tensor:
         return self._step("train", batch)
@@ -91,9 +107,9 @@ class Task(lightning.LightningModule):
             restarts = torch.optim.lr_scheduler.CosineAnnealingWarmRestarts(descent, period, T_mult=2)
             return {"optimizer": descent, "lr_scheduler": {"scheduler": restarts, "interval": "step"}}
         optimiser = torch.optim.AdamW(groups, fused=self.schedule.precision == "32-true")
-        steps = max(int(self.trainer.estimated_stepping_batches), 40)
+        steps = max(int(self.trainer.estimated_stepping_batches), _FEWEST_CYCLE_STEPS)
         rates = [group["lr"] for group in optimiser.param_groups]
-        cycle = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates, steps, pct_start=0.06, cycle_momentum=False)
+        cycle = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates, steps, pct_start=_WARM_UP, cycle_momentum=False)
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
 
     def _step(self, stage: str, batch: Batch) -> Tensor:
@@ -105,7 +121,7 @@ class Task(lightning.LightningModule):
 
 def fit(task: Task, folder: Path, held_out: list[Batch] | Samples | None = None) -> None:
     """Train, or carry on from the checkpoint in `folder`. Curves go to metrics.csv below it."""
-    last, schedule = folder / "last.ckpt", task.schedule
+    last, schedule = folder / LAST_CHECKPOINT, task.schedule
     several = schedule.devices * schedule.nodes > 1
     trainer = lightning.Trainer(
         max_epochs=schedule.epochs,

@@ -1,4 +1,4 @@
-"""Losses on maps and on faces."""
+"""Losses on maps of gaze."""
 
 import torch
 from torch import Tensor
@@ -33,17 +33,3 @@ def paper_losses(logits: Tensor, target: Tensor) -> dict[str, Tensor]:
         "kl": 0.2 * (t * torch.log(_EPSILON + t / (_EPSILON + p))).sum(dim=1).mean(),
         "bce": functional.binary_cross_entropy_with_logits(logits, target),
     }
-
-
-def face_losses(output: Tensor, heat: Tensor, known: Tensor, shape: Tensor, weight: Tensor) -> dict[str, Tensor]:
-    """The focal loss on face centres (Zhou et al. 2019), and L1 on boxes and landmarks near them.
-
-    The focal term dwells on confident mistakes, which mines false alarms as training goes.
-    """
-    logit, centres = output[:, 0], heat >= 1
-    chance = logit.sigmoid()
-    missed = -functional.logsigmoid(logit) * (1 - chance) ** 2
-    false = -functional.logsigmoid(-logit) * chance**2 * (1 - heat) ** 4 * known
-    count = centres.sum().clamp(min=len(output))
-    error = ((output[:, 1:] - shape).abs().mean(dim=1) * weight).sum()
-    return {"centres": 0.5 * torch.where(centres, missed, false).sum() / count, "shapes": 3 * error / count}

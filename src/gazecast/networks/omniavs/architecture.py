@@ -54,12 +54,12 @@ class Architecture(Settings):
         return NOMINAL_FPS / self.stride
 
     @property
-    def remembered(self) -> range:
+    def temporal_stages(self) -> range:
         """The stages that see the earlier frames too."""
         return range(len(self.scales) - self.temporal_levels * (self.temporal != "none"), len(self.scales))
 
     @property
-    def fused(self) -> range:
+    def fusion_stages(self) -> range:
         return range(len(self.scales) - self.fusion_levels * (self.mode != "mute"), len(self.scales))
 
     @property

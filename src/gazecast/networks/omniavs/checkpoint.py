@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from gazecast.errors import InputError
+from gazecast.errors import InputError, UsageError
 from gazecast.files import atomic
 from gazecast.geometry import Array, Map, Surface
 from gazecast.networks.omniavs import inputs
@@ -45,10 +45,12 @@ def read_checkpoint(path: Path) -> OmniAVS:
     return network.eval()
 
 
-class Trained:
+class Predictor:
     """A checkpoint with its encoders, ready to predict."""
 
     def __init__(self, path: Path, device: str = "cpu") -> None:
+        if device == "cuda" and not torch.cuda.is_available():
+            raise UsageError("PyTorch finds no CUDA GPU here. Install its CUDA build and a driver, or use the CPU.")
         self._device = "cuda" if device in ("auto", "cuda") and torch.cuda.is_available() else "cpu"
         self._network = read_checkpoint(path).to(self._device)
         self.architecture = self._network.architecture
@@ -56,9 +58,11 @@ class Trained:
 
     @torch.no_grad()
     def density(self, frames: list[list[Tensor]], waves: Array, surface: Surface, *, still: bool) -> Map:
-        moment = inputs.seen(frames, self.architecture, surface, still) | inputs.heard(waves, self.encoders)
-        batch = torch.utils.data.default_collate([moment])
+        given = inputs.picture_inputs(frames, self.architecture, surface, still) | inputs.sound_inputs(
+            waves, self.encoders
+        )
+        batch = torch.utils.data.default_collate([given])
         moved = {key: value if key == "stages" else value.to(self._device) for key, value in batch.items()}
-        logits = inputs.run(self._network, moved)[0].cpu()
+        logits = inputs.logits_of(self._network, moved)[0].cpu()
         values = (logits.sigmoid() if self.architecture.output == "sigmoid" else (logits - logits.max()).exp()).numpy()
         return surface.normalise(surface.resize(np.maximum(values, 1e-12), surface.map_shape))

@@ -45,7 +45,7 @@ class Encoders:
         return tuple(self._vision.patch * side for side in surface.shape_of(self.architecture.tokens))
 
     @torch.no_grad()
-    def see(self, image: Image) -> list[Tensor]:
+    def encode_picture(self, image: Image) -> list[Tensor]:
         """(width, rows, columns) for each stage. Coarse stages are pooled already, which keeps a cache small."""
         encoder, scales = self._vision, self.architecture.scales
         mean, deviation = torch.tensor(encoder.colours, device=self.device)[..., None, None]
@@ -62,7 +62,7 @@ class Encoders:
         ]
 
     @torch.no_grad()
-    def hear(self, waves: Array) -> Tensor:
+    def encode_sound(self, waves: Array) -> Tensor:
         """(levels, channels, tokens, width), from SOUND_S seconds of each channel."""
         blocks, levels = self._hearing.outputs(torch.tensor(waves)), self.architecture.fusion_levels
         taps = evenly(levels, len(blocks)) if self.architecture.audio_levels == "multi" else (-1,) * levels

@@ -1,4 +1,4 @@
-"""What the network is given for one moment. Training and prediction both build it here."""
+"""What the network is given for one frame. Training and prediction both build it here."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,17 +19,17 @@ _GUIDE_PIXELS = 64 * 32
 
 def window(times: Sequence[float] | Array, architecture: Architecture) -> list[int]:
     """Which of the encoded frames so far are shown with the last, oldest first. Before the first, it repeats."""
-    count = architecture.frames if architecture.remembered else 1
+    count = architecture.frames if architecture.temporal_stages else 1
     wanted = times[-1] - np.arange(count)[::-1] * architecture.step / NOMINAL_FPS
     return (np.searchsorted(times, wanted + 0.5 / architecture.rate_hz) - 1).clip(0).tolist()
 
 
-def heard(waves: Array, encoders: Encoders) -> dict[str, Tensor]:
+def sound_inputs(waves: Array, encoders: Encoders) -> dict[str, Tensor]:
     """From the last seconds of sound, as (1 or 4 AmbiX channels, samples). Digital silence counts as no sound."""
     waves = waves[: encoders.architecture.channels]
     if not waves.any():
         return {}
-    found = {"sound": encoders.hear(waves)}
+    found = {"sound": encoders.encode_sound(waves)}
     if encoders.architecture.direction and len(waves) == 4:
         direction = SoundDirection()
         direction.hear(1.0, spectra_of([Sound(0.0, waves[:, -RATE_HZ:])]))
@@ -37,12 +37,12 @@ def heard(waves: Array, encoders: Encoders) -> dict[str, Tensor]:
     return found
 
 
-def seen(
+def picture_inputs(
     frames: Sequence[Sequence[Tensor]], architecture: Architecture, surface: Surface, still: bool
 ) -> dict[str, Any]:
     """From the window's encoded frames."""
     stages = [
-        torch.stack([frame[i] for frame in (frames if i in architecture.remembered else frames[-1:])])
+        torch.stack([frame[i] for frame in (frames if i in architecture.temporal_stages else frames[-1:])])
         for i in range(len(architecture.scales))
     ]
     points = grid(surface.shape_of(_GUIDE_PIXELS))
@@ -54,8 +54,8 @@ def seen(
     return {"stages": stages, "places": torch.from_numpy(places).float(), "wraps": surface.wraps}
 
 
-def run(network: torch.nn.Module, batch: dict[str, Any]) -> Tensor:
-    """Logits for a collated batch of such moments."""
+def logits_of(network: torch.nn.Module, batch: dict[str, Any]) -> Tensor:
+    """Logits for a collated batch of such inputs."""
     return network(
         batch["stages"], batch["places"], bool(batch["wraps"][0]), batch.get("sound"), batch.get("direction")
     )

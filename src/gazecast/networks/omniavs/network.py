@@ -45,7 +45,9 @@ class OmniAVS(nn.Module):
             for scale in a.scales
         )
         self.guides = nn.ModuleList(nn.Conv2d(PLACE_CHANNELS + 4 * a.change, each, 1) for each in widths)
-        self.aggregators = nn.ModuleDict({str(i): AGGREGATORS[a.temporal](widths[i], a.frames) for i in a.remembered})
+        self.aggregators = nn.ModuleDict(
+            {str(i): AGGREGATORS[a.temporal](widths[i], a.frames) for i in a.temporal_stages}
+        )
         self.ups = nn.ModuleList(
             Up(widths[i + 1], widths[i], round(a.scales[i] / a.scales[i + 1])) for i in range(len(widths) - 1)
         )
@@ -53,7 +55,9 @@ class OmniAVS(nn.Module):
             nn.Sequential(nn.Conv2d(2 * each, each, 1), nn.GroupNorm(4, each), nn.GELU()) for each in widths[:-1]
         )
         self.last_up, self.head = Up(widths[0], 16, 2), nn.Conv2d(16, 1, 1)
-        self.fusions = nn.ModuleDict({str(i): FUSIONS[a.fusion](widths[i], heard_width, a.channels) for i in a.fused})
+        self.fusions = nn.ModuleDict(
+            {str(i): FUSIONS[a.fusion](widths[i], heard_width, a.channels) for i in a.fusion_stages}
+        )
         self.directions = nn.ModuleList(nn.Conv2d(1, each, 1, bias=False) for each in [*widths, 1] * a.direction)
         for parameter in self.directions.parameters():
             nn.init.zeros_(parameter)
@@ -75,7 +79,7 @@ class OmniAVS(nn.Module):
         a, merged = self.architecture, None
         stages = [stage.float() for stage in stages]
         if a.change:
-            places = torch.cat([places, _fitted(_change(stages[min(a.remembered, default=0)]), places)], dim=1)
+            places = torch.cat([places, _fitted(_change(stages[min(a.temporal_stages, default=0)]), places)], dim=1)
         for i in reversed(range(len(stages))):
             own = self._stage(i, stages[i], places, wraps)
             if direction is not None:
@@ -83,8 +87,10 @@ class OmniAVS(nn.Module):
             if merged is not None:
                 enlarged = self.ups[i](merged, wraps)[..., : own.shape[2], : own.shape[3]]  # pooling rounds sides up
                 own = self.merges[i](torch.cat([enlarged, own], dim=1))
-            if sound is not None and i in a.fused:
-                own = self.fusions[str(i)](own.flatten(2).mT, sound[:, a.fused.index(i)].float()).mT.reshape(own.shape)
+            if sound is not None and i in a.fusion_stages:
+                own = self.fusions[str(i)](own.flatten(2).mT, sound[:, a.fusion_stages.index(i)].float()).mT.reshape(
+                    own.shape
+                )
             merged = own
         logits = self.head(functional.gelu(self.last_up(merged, wraps)))
         if direction is not None:
@@ -94,12 +100,14 @@ class OmniAVS(nn.Module):
     def _stage(self, i: int, features: Tensor, places: Tensor, wraps: bool) -> Tensor:
         batch = len(features)
         features = self.projections[i](self.dropout(features.transpose(1, 2).flatten(2, 3)))
-        features = features.unflatten(2, (self.architecture.frames if i in self.architecture.remembered else 1, -1))
+        features = features.unflatten(
+            2, (self.architecture.frames if i in self.architecture.temporal_stages else 1, -1)
+        )
         features = features.transpose(1, 2).flatten(0, 1)
         for up in self.enlargers[i]:  # type: ignore[attr-defined]
             features = up(functional.gelu(features), wraps)
         features = features.unflatten(0, (batch, -1)) + self.guides[i](_fitted(places, features))[:, None]
-        return self.aggregators[str(i)](features) if i in self.architecture.remembered else features[:, -1]
+        return self.aggregators[str(i)](features) if i in self.architecture.temporal_stages else features[:, -1]
 
 
 def _fitted(maps: Tensor, like: Tensor) -> Tensor:
