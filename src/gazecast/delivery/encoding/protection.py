@@ -32,8 +32,7 @@ class ProtectedRegions:
             down = np.abs(rows - face.centre[1])
             reach = face.size / 2 + 0.5 / np.array(shape[::-1])  # so that every pixel that it touches counts
             mask[np.ix_(down <= reach[1], across <= reach[0])] = FACE
-        if (text := getattr(appearance, "text", None)) is not None:
-            mask[surface.resize((text > TEXT_THRESHOLD).astype(np.float32), shape) > 0] = TEXT
+        mask[surface.resize((appearance.text > TEXT_THRESHOLD).astype(np.float32), shape) > 0] = TEXT
         self._times.append(time)
         self._masks.append(zlib.compress(mask.tobytes(), 1))
 
