@@ -83,7 +83,7 @@ def _measure(stimulus: Stimulus, progress: Progress | None) -> _Measurements:
             continue
         map_times.append(time)
         landmarks += [(time, each.track, *each.face.eyes, *each.face.mouth) for each in faces or ()]
-        text.append(find_text_lines(getattr(features.appearance, "text", np.zeros((9, 9)))))
+        text.append(find_text_lines(features.appearance.text))
         sound.append(_sound_mask(features.direction))
     faces = table.table()
     faces[BOX] /= np.tile(clip.layout.picture_shape[::-1], 2)
@@ -152,7 +152,10 @@ def _part_boxes(table: pd.DataFrame, widen: Callable[[Array], Array]) -> dict[st
     nose = (eyes[:, 1] + mouths[:, 1]) / 2
 
     def band(x: Array, share: float, top: Array) -> Array:
-        return widen(np.column_stack([x - share * width / 2, top, x + share * width / 2, top + apart]))
+        """In profile it would reach past the face."""
+        left = np.maximum(x - share * width / 2, faces[:, 0])
+        right = np.minimum(x + share * width / 2, faces[:, 2])
+        return widen(np.column_stack([left, top, right, top + apart]))
 
     eye_boxes, mouth_boxes = band(eyes[:, 0], _EYES_WIDTH, nose - apart), band(mouths[:, 0], _MOUTH_WIDTH, nose)
     eye_boxes[:, 3] = mouth_boxes[:, 1] = nose
