@@ -236,6 +236,58 @@ def darkness(random, size, photo):
     return Image.fromarray(image.astype(np.uint8))
 
 
+def looping_noise(random, shape, smoothness):
+    """From 0 to 1. Its opposite edges join, as those of a game's textures and backdrops do."""
+    down, across = np.meshgrid(*map(np.fft.fftfreq, shape), indexing="ij", sparse=True)
+    spectrum = np.fft.fft2(random.normal(size=shape)) / (np.hypot(down, across) + 0.004) ** smoothness
+    noise = np.fft.ifft2(spectrum).real
+    return (noise - noise.min()) / np.ptp(noise)
+
+
+@kind
+def seamless_texture(random, size, photo):
+    """Clouds, marble or a game's map, once or a few times across, and perhaps between a menu and a status bar."""
+    count = int(random.choice([1, 1, 2, 3]))
+    noise = looping_noise(random, (size[1] // 2, size[0] // 2 // count), random.uniform(1, 2.2))
+    steps = random.choice([4, 255])
+    grey = Image.fromarray(np.tile(np.uint8(np.round(noise * steps) * (255 / steps)), count)).resize(size)
+    image = ImageOps.colorize(grey, colour(random), colour(random), colour(random))
+    for top in (0, 0.9):
+        if random.random() < 0.4:
+            band(image, random, top, 0.1)
+    return image
+
+
+@kind
+def side_scroller(random, size, photo):
+    """Sky, ranges of hills that loop, and a row of ground tiles."""
+    image = gradient(random, size) if random.random() < 0.5 else Image.new("RGB", size, colour(random))
+    draw = ImageDraw.Draw(image)
+    for level in np.sort(random.uniform(0.3, 0.8, random.integers(1, 5))):
+        ridge = size[1] * (level - 0.25 * looping_noise(random, (1, size[0]), random.uniform(1, 2))[0])
+        draw.polygon([(0, size[1]), *enumerate(ridge), size], colour(random))
+    side = size[0] // int(random.choice([10, 16, 20, 27]))
+    tile = ImageOps.fit(photo(), (side, side))
+    for left in range(-int(random.integers(side)), size[0], side) if random.random() < 0.7 else ():
+        image.paste(tile, (left, size[1] - side))
+    write(image, random, (20, 10), size[1] // 20)
+    return put(image, photo(), 0.4, 0.6, 0.06, 0.18)
+
+
+@kind
+def floor_in_perspective(random, size, photo):
+    """A grid that runs to the horizon, as in a racing game, a pitch or a 3D editor."""
+    image, (width, height) = gradient(random, size), size
+    draw, ink = ImageDraw.Draw(image), colour(random)
+    horizon, centre = random.uniform(0.2, 0.6) * height, width * random.choice([0.5, random.uniform(0.45, 0.55)])
+    for step in np.arange(-40, 41) * random.uniform(0.05, 0.3) * width:
+        draw.line([centre + step / 20, horizon, centre + step, height], ink, 2)
+    for distance in range(1, 20):
+        top = horizon + (height - horizon) / distance
+        draw.line([0, top, width, top], ink, 2)
+    return image
+
+
 def compressed(image, random):
     """As an RGB array that has been through an encoder, with grain in some."""
     pixels = np.array(image)

@@ -11,6 +11,7 @@ import gazecast
 from gazecast.geometry import grid
 from gazecast.media import Layout, open_clip
 from gazecast.media.containers.mp4_boxes import box, read_tracks
+from gazecast.media.spherical import detection
 
 PANORAMA, FLAT = made.panorama(), made.texture(160, 320)
 
@@ -178,3 +179,31 @@ def test_real_panoramas_are_found_and_real_photos_cropped_like_them_are_not(data
     for path in sorted(data.glob("photos/media/*"))[::3]:
         crop = made.write_still(tmp_path / "crop.bmp", cv2.imread(str(path))[100:500])
         assert open_clip(crop).layout.describe() == "flat", path
+
+
+def _with_bars(image, top, bottom):
+    return np.pad(image[top : len(image) - bottom], ((top, bottom), (0, 0), (0, 0)), constant_values=90)
+
+
+def _with_inset(image):
+    image = image.copy()
+    image[32:128, 64:256] = made.texture(96, 192, seed=3)
+    return image
+
+
+_LOOPING = np.roll(np.hstack([FLAT[:, :160], made.texture(160, 160, seed=4)]), 80, axis=1)
+COMPOSITIONS = {
+    "a pattern above a bar": _with_bars(_LOOPING, 0, 16),
+    "a pattern between bars": _with_bars(PANORAMA, 24, 16),
+    "an inset on a backdrop": _with_inset(PANORAMA),
+    "a reflection off centre": np.roll(np.hstack([PANORAMA[:, :160], PANORAMA[:, 159::-1]]), 9, axis=1),
+}
+
+
+@pytest.mark.parametrize("name", COMPOSITIONS)
+def test_a_composition_is_told_from_a_panorama(tmp_path, name):
+    def is_composed(image):
+        return detection._is_composed(detection._measurable(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)))
+
+    assert is_composed(COMPOSITIONS[name]) and not is_composed(PANORAMA)
+    assert open_clip(made.write_still(tmp_path / "a.png", COMPOSITIONS[name])).layout.projection == "flat"

@@ -38,8 +38,13 @@ _MOST_BLOCKY_JUMP = 6.0  # coarse compression leaves steps between its blocks, a
 _FAINT_POLE, _CLEAR_POLE, _UNMISTAKABLE_POLE = seams.Pole(0.7, 0.78), seams.Pole(0.5, 0.62), seams.Pole(0.16, 0.35)
 _HALF_SPHERE_POLE, _SHARP_POLE = seams.Pole(0.32, 0.58), seams.Pole(0.5, 0.32)
 _BLANK_POLE_DETAIL = 0.015
+# Compositions. A bar is surer to be one where the other end has one too.
+_MOST_REFLECTION, _MOST_INSET = 0.87, 0.4
+_MOST_CAP_ROUNDNESS = 0.8
+_BAR, _BAR_AT_BOTH_ENDS = 7.0, 5.0
 # Other layouts.
 _LEAST_CUBE_MATCH, _LEAST_CUBE_LEAD = 0.22, 0.18
+_USUAL_CHANCE = 0.15  # how well an edge of a true cube matches some edge that it does not meet
 _BARE_CUBE_EDGES = 0.33  # the share that may lie in bare sky, and match nothing
 # Between the eyes, the least match and lead over chance. Less is asked of a frame that is shaped as two 2:1 views.
 _EYES_ALIKE, _EYES_ALIKE_BY_SHAPE = (0.75, 0.4), (0.6, 0.15)
@@ -141,7 +146,22 @@ def _read_frame(plain: Layout, frame: Image) -> Probed[Layout] | _Flat:
 
 
 def _is_sphere(eye: Array, seam: seams.Seam, aspect: float = 2) -> bool:
-    """The better the poles, the less is asked of the seam. `aspect` is the eye's shape as it is stored."""
+    """`aspect` is the eye's shape as it is stored."""
+    return _has_seam_and_pole(eye, seam, aspect) and not _is_composed(eye)
+
+
+def _is_composed(eye: Array) -> bool:
+    """Whether the seam and the pole are those of a design: a pattern beside bars or an inset, or a reflection."""
+    caps = seams.measure_caps(eye)
+    if all(cap.bar > _BAR_AT_BOTH_ENDS for cap in caps):
+        return True
+    if not any(cap.roundness < _MOST_CAP_ROUNDNESS and cap.bar < _BAR for cap in caps):
+        return True
+    return seams.measure_inset(eye) > _MOST_INSET or seams.measure_reflection(eye) > _MOST_REFLECTION
+
+
+def _has_seam_and_pole(eye: Array, seam: seams.Seam, aspect: float) -> bool:
+    """The better the poles, the less is asked of the seam."""
     continues = seam.match > max(_LEAST_MATCH, _LEAST_SHARE_OF_DETAIL * seam.detail)
     drawn = seam.symmetry > _MOST_SYMMETRY or seam.border > _MOST_BORDER
     drawn = drawn or seam.detail < _LEAST_SHARE_OF_DETAIL * seam.match  # the edge is a line of its own
@@ -183,8 +203,10 @@ def _are_blank(poles: Sequence[seams.Pole]) -> bool:
 
 
 def _may_be_tiled(frame: Image, eye: Array) -> bool:
-    """Two copies of a tile side by side join as squeezed stereo does, but have neither parallax nor a sharp pole."""
-    return not (any(_converges(pole, _SHARP_POLE) for pole in seams.measure_poles(eye)) or _has_parallax(frame))
+    """Two copies of a tile side by side join as squeezed stereo does, but have neither parallax nor sharp poles."""
+    sharp = _both_converge(seams.measure_poles(eye), _SHARP_POLE)
+    unbarred = all(cap.bar < _BAR for cap in seams.measure_caps(eye))
+    return not ((sharp and unbarred) or _has_parallax(frame))
 
 
 def _has_parallax(frame: Image) -> bool:
@@ -237,7 +259,8 @@ def _cube_packing(frame: Image) -> str | None:
     best = max(matches, key=matches.__getitem__)
     if matches[best] < _LEAST_CUBE_MATCH:
         return None
-    leads = at_edges[best] - seams.measure_cube_edges(frame, best, further_in=True).clip(0)
+    further_in = seams.measure_cube_edges(frame, best, further_in=True)
+    leads = at_edges[best] - np.maximum(further_in, seams.measure_cube_chance(frame, best) - _USUAL_CHANCE).clip(0)
     return best if np.median(leads) > _LEAST_CUBE_LEAD else None
 
 

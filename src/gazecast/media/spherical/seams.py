@@ -22,8 +22,13 @@ _STRIP_COLUMNS, _STRIP_PARTS = 8, 8  # on each side of the seam, and from top to
 _BAND_COLUMNS, _BAND_WEIGHT = [3, 5, 8], 2
 _BORDER_COLUMNS = 10
 _CUBE_INSETS = (0.012, 0.15)  # from an edge, in half faces: at it, and further in
+_GOOD_MATCH_QUANTILE = 0.85  # below the two true matches among 24 edges
 _POLE_ROWS = 3
 _POLAR_BANDS = (slice(2, 14), slice(14, 30), slice(30, 46))  # the further ones serve where sky or a patch is blank
+_CAP_ROWS = slice(_POLAR_BANDS[0].start, _POLAR_BANDS[-1].stop)
+_BAR_ROWS, _BAR_EDGE_ROWS = np.arange(4, 60), 3  # where a bar may end, and how far scaling spreads its edge
+_GRAIN = 1.5  # grey levels by which a plain bar may vary
+_INSET_ROWS = slice(SHAPE[0] // 4, -SHAPE[0] // 4)
 _BLANK = 0.05  # grey levels, added so that a blank cap is as round as an ordinary picture
 
 
@@ -45,6 +50,13 @@ class Pole(NamedTuple):
     roundness: float  # detail along the rows over detail across them: a pole draws everything out sideways
 
 
+class Cap(NamedTuple):
+    """What lies around a pole. A plain bar can pass for a pole itself, but not for its surroundings."""
+
+    roundness: float  # as a pole's, where the detail is
+    bar: float  # the most by which detail sets in all at once after plain rows; near 1 if it grows gradually
+
+
 def correlation(a: Array, b: Array) -> Array:
     """Down each column, drawn towards 0 where there is hardly any detail."""
     faint = _FAINT * len(a)
@@ -53,7 +65,8 @@ def correlation(a: Array, b: Array) -> Array:
 
 def measure_seam(image: Array) -> Seam:
     """Of a picture of SHAPE."""
-    left, right = image, image[:, ::-1]  # both with the edge in column 0
+    reach = max(_INNER_COLUMNS) + 1
+    left, right = image[:, :reach], image[:, ::-1][:, :reach]  # both with the edge in column 0
     left_steps, right_steps = _vertical_steps(left), _vertical_steps(right)
     match = _local_match(left_steps[:, :1], right_steps[:, :1])[:, 0]
     further_in = _local_match(left_steps[:, _INNER_COLUMNS], right_steps[:, _INNER_COLUMNS])
@@ -84,10 +97,24 @@ def measure_repetition(image: Array) -> float:
 
 def measure_cut(image: Array) -> float:
     """Up to 1, if the picture breaks off along a whole column, as at the side of an inset or a tile."""
-    steps = _vertical_steps(image)
-    across = correlation(steps[:, 2:], steps[:, :-2])  # two apart, since scaling blurs a cut
-    beside = np.minimum(across[6:], across[:-6])
-    return float((beside - across[3:-3]).max())
+    return float(_cuts(image).max())
+
+
+def measure_inset(image: Array) -> float:
+    """Up to 1, if the middle rows break off as far from the left edge as from the right, as beside a centred inset."""
+    cuts = _cuts(image[_INSET_ROWS]).astype(np.float32)
+    opposite = cv2.dilate(cuts[None, ::-1].copy(), np.ones((1, 3), np.uint8))[0]  # give or take a column
+    return float(np.minimum(cuts, opposite).max())
+
+
+def measure_reflection(image: Array) -> float:
+    """Up to 1, if the whole picture is its own mirror image about any column."""
+    small = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    detail = cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 3)
+    detail = np.clip(detail, -_STRONGEST_STEP, _STRONGEST_STEP)
+    detail -= detail.mean(axis=1, keepdims=True)
+    by_axis = np.fft.irfft(np.square(np.fft.rfft(detail)).sum(axis=0))  # each row convolved with itself
+    return float(by_axis.max() / (np.square(detail).sum() + 1))
 
 
 def measure_parallax(left: Image, right: Image) -> float:
@@ -104,24 +131,42 @@ def measure_poles(image: Array) -> tuple[Pole, Pole]:
     along_rows = np.abs(smooth[:, 4:] - smooth[:, :-4]).mean(axis=1)
     quarter = len(image) // 4
     middle = along_rows[quarter:-quarter].mean() + 0.3
-    # Without each row's mean, bars and bands are no detail across the rows.
-    residual = cv2.GaussianBlur(image - image.mean(axis=1, keepdims=True), (0, 0), 1)
     poles = []
     for way in (1, -1):
-        cap = residual[::way][:quarter]
-        along = np.abs(cap[1:-1, 2:] - cap[1:-1, :-2]).mean(axis=1)
-        across = np.abs(cap[2:] - cap[:-2]).mean(axis=1)
-        ratios = (along + _BLANK) / (across + _BLANK)
+        ratios, _ = _roundness_of_rows(image[::way][:quarter])
         roundness = min(np.quantile(ratios[band], 0.6) for band in _POLAR_BANDS)  # one straight edge spans few rows
         poles.append(Pole(float(along_rows[::way][:_POLE_ROWS].mean() / middle), float(roundness)))
     return poles[0], poles[1]
 
 
+def measure_caps(image: Array) -> list[Cap]:
+    """At the top and at the bottom of a picture of SHAPE."""
+    caps = []
+    for way in (1, -1):
+        cap = image[::way][: len(image) // 4]
+        ratios, detail = _roundness_of_rows(cap)
+        roundness = np.average(ratios[_CAP_ROWS], weights=detail[_CAP_ROWS] + 0.001)
+        spread = cap.std(axis=1)
+        onsets = spread[_BAR_ROWS + _BAR_EDGE_ROWS] / (np.maximum.accumulate(spread)[_BAR_ROWS] + _GRAIN)
+        caps.append(Cap(float(roundness), float(onsets.max())))
+    return caps
+
+
 def measure_cube_edges(frame: Image, projection: str, *, further_in: bool = False) -> Array:
     """For each edge of a face, its match with the one that it would meet: at the edge, or further in on both."""
+    return correlation(*_cube_steps(frame, projection, further_in))
+
+
+def measure_cube_chance(frame: Image, projection: str) -> Array:
+    """For each edge of a face, a good match with those that it would not meet. A grid's lines meet any edge."""
+    inside, beyond = _cube_steps(frame, projection, False)
+    return np.quantile(correlation(inside[:, :, None], beyond[:, None, :]), _GOOD_MATCH_QUANTILE, axis=1)
+
+
+def _cube_steps(frame: Image, projection: str, further_in: bool) -> list[Array]:
+    """Along both sides of each edge, as (points, edges)."""
     rims = _cube_rims(projection, frame.shape)[int(further_in)]
-    inside, beyond = (_vertical_steps(Plane().lookup(frame, points).T.astype(np.float32)) for points in rims)
-    return correlation(inside, beyond)
+    return [_vertical_steps(Plane().lookup(frame, points).T.astype(np.float32)) for points in rims]
 
 
 @cache
@@ -135,6 +180,22 @@ def _cube_rims(projection: str, frame_shape: Shape) -> Points:
     rims = cubemap.points(projection, middles + outwards * reaches[..., None, None, None], frame_shape)
     apart = np.abs(rims[0, 0] - rims[0, 1]).max(axis=(1, 2)) > 0.1
     return rims[:, :, apart].astype(np.float32)
+
+
+def _cuts(image: Array) -> Array:
+    """For each column, how much worse the picture continues across it than across those nearby."""
+    steps = _vertical_steps(image)
+    across = correlation(steps[:, 2:], steps[:, :-2])  # two apart, since scaling blurs a cut
+    return np.minimum(across[6:], across[:-6]) - across[3:-3]
+
+
+def _roundness_of_rows(cap: Array) -> tuple[Array, Array]:
+    """For each row, its detail along the row over that across it, and the former by itself."""
+    # Without each row's mean, bars and bands are no detail across the rows.
+    residual = cv2.GaussianBlur(cap - cap.mean(axis=1, keepdims=True), (0, 0), 1)
+    along = np.abs(residual[1:-1, 2:] - residual[1:-1, :-2]).mean(axis=1)
+    across = np.abs(residual[2:] - residual[:-2]).mean(axis=1)
+    return (along + _BLANK) / (across + _BLANK), along
 
 
 def _vertical_steps(image: Array) -> Array:
