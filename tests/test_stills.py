@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import gazecast
 from gazecast.jobs.inputs import find_inputs
+from gazecast.matching import open_matching
 from gazecast.media import open_clip
 
 pillow_heif.register_heif_opener()
@@ -174,3 +175,57 @@ def test_a_folder_of_slides_is_no_clip(tmp_path, command):
         open_clip(tmp_path)
     assert open_clip(tmp_path, fps=1).duration_s == 2
     assert command("info", tmp_path)[1].count(": still") == 2
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".heic"])
+def test_each_page_of_a_document_gets_its_own_result(tmp_path, suffix):
+    pages = [Image.new("RGB", size, "black") for size in ((96, 64), (64, 96), (64, 64))]
+    for number, page in enumerate(pages):
+        page.paste("white", (16 * number, 0, 16 * number + 16, 16))
+    path = tmp_path / f"scan{suffix}"
+    pages[0].save(path, save_all=True, append_images=pages[1:])
+    bright = gazecast.models.from_frames(lambda image: image[..., 0], version="1")
+    outcomes = gazecast.predict_files(path, tmp_path / "out", model=bright, jobs=1, overlay=True)
+    assert [outcome.outputs[0].name for outcome in outcomes] == ["scan.h5", "scan.page2.h5", "scan.page3.h5"]
+    for number, (outcome, page) in enumerate(zip(outcomes, pages, strict=True), 1):
+        result = gazecast.load(outcome.outputs[0])
+        assert made.correlation(cv2.resize(result[0], page.size), np.array(page)[..., 0]) > 0.9
+        assert open_matching(path, result).options["page"] == number
+    assert all(outcome.skipped for outcome in gazecast.predict_files(path, tmp_path / "out", model=bright, jobs=1))
+    assert len(gazecast.predict_files(path, tmp_path / "one", model=bright, page=2)) == 1
+    with pytest.raises(gazecast.InputError, match="no page 4"):
+        open_clip(path, page=4)
+
+
+def test_content_and_not_the_name_tells_a_still_from_a_video(tmp_path):
+    misnamed = made.write(tmp_path / "a.mp4", [IMAGE] * 3).rename(tmp_path / "a.jpg")
+    assert len(open_clip(misnamed).frame_times()) == 3
+    PHOTO.save(tmp_path / "a.gif")
+    assert open_clip(tmp_path / "a.gif").kind == "still"
+
+
+def test_a_document_is_not_read_as_a_picture_inside_it(tmp_path):
+    PHOTO.save(tmp_path / "a.pdf")
+    with pytest.raises(gazecast.InputError, match="Export its pages"):
+        open_clip(tmp_path / "a.pdf")
+
+
+def test_time_stamps_in_names_are_no_frame_numbers(tmp_path):
+    for number in range(3):
+        made.write_still(tmp_path / f"camera/{1403636579763555584 + number * 50_000_000}.png", IMAGE)
+        made.write_still(tmp_path / f"phone/PXL_20240101_12000{number}123.jpg", IMAGE)
+    assert open_clip(tmp_path / "camera", fps=20).frame_times() == pytest.approx([0, 0.05, 0.1])
+    assert len(names_in(tmp_path / "phone")) == 3
+
+
+def test_a_folder_passes_over_only_what_gazecast_made(tmp_path):
+    (tmp_path / "key.frames").mkdir()
+    for name in ("logo.overlay.mp4", "key.frames/a.mp4", "old.overlay.mp4", "old.h5", "raw.h264"):
+        (tmp_path / name).touch()
+    assert names_in(tmp_path) == ["key.frames/a", "logo.overlay", "raw"]
+
+
+def test_footage_of_any_kind_is_spared_as_an_output(tmp_path):
+    (tmp_path / "holiday.wmv").write_bytes(b"footage")
+    with pytest.raises(gazecast.OutputError, match="--force"):
+        gazecast.roi(made.write(tmp_path / "a.mp4", [IMAGE]), tmp_path / "holiday.wmv", model="prior")

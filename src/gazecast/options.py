@@ -42,6 +42,8 @@ class ReadOptions(TypedDict, total=False):
         A sound file to hear instead of the input's own sound. The two start together.
     audio_track
         Which sound track to hear, from 1, as ``gazecast info`` lists them. By default, the one that a player plays.
+    page
+        Which page of a TIFF or HEIF file to read, from 1. By default a batch reads them all, and other calls the first.
     fps
         The frame rate of a folder of frames.
     start
@@ -62,6 +64,7 @@ class ReadOptions(TypedDict, total=False):
         StrPath | None, OptionInfo(None, "sound file", "A sound file to hear instead of the input's own.", saved=False)
     ]
     audio_track: Annotated[int | None, OptionInfo(None, "sound track", "Which sound track to hear; info lists them.")]
+    page: Annotated[int | None, OptionInfo(None, "page", "Which page of a TIFF or HEIF file to read.")]
     fps: Annotated[float | None, OptionInfo(None, "frame rate", "Read folders of pictures as frames at this rate.")]
     device: Annotated[
         Device, OptionInfo("cpu", "device", "What decodes and runs the networks; auto takes the best.", saved=False)

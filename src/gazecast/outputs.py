@@ -12,13 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from gazecast.errors import OutputError
-from gazecast.files import StrPath, atomic, check_writable, digest, protect, stamp, writing_errors
+from gazecast.files import VIDEO_SUFFIXES, StrPath, atomic, check_writable, digest, protect, stamp, writing_errors
 from gazecast.progress import Reporter
 
 logger = logging.getLogger(__name__)
 RECORDS = ".gazecast"
-# Footage cannot be made again, so it is spared even where the user names it as the output.
-_FOOTAGE_SUFFIXES = {".mp4", ".mov", ".mkv", ".m4v", ".webm", ".avi", ".mxf", ".mts", ".ts"}
 
 
 class OutputGuard:
@@ -66,7 +64,8 @@ class OutputGuard:
         named_paths = [Path(path) for path in named if path]
         outputs = [*named_paths, *(Path(path) for path in implied if path)]
         self._inputs = [Path(path) for path in inputs if path]
-        self._replaceable = {path for path in named_paths if path.suffix.lower() not in _FOOTAGE_SUFFIXES}
+        # Footage cannot be made again, so it is spared even where the user names it as the output.
+        self._replaceable = {path for path in named_paths if path.suffix.lower() not in VIDEO_SUFFIXES}
         self._force = force
         self._reporter = reporter or Reporter()
         protect(self._inputs, *outputs)

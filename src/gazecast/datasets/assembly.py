@@ -14,9 +14,10 @@ from gazecast.errors import InputError, UsageError
 from gazecast.eyetracking.logs import Recording
 from gazecast.eyetracking.options import Lengths, Setup
 from gazecast.eyetracking.screen import USUAL_SCREEN, USUAL_WIDTH_DEG, check_inside, completed_screen, smallest_screen
+from gazecast.files import VIDEO_SUFFIXES
 from gazecast.geometry import Plane, Sphere, Surface
 from gazecast.media import Clip, open_clip
-from gazecast.media.video.folders import STILL_SUFFIXES, VIDEO_SUFFIXES, named_in
+from gazecast.media.video.folders import STILL_SUFFIXES, named_in
 from gazecast.progress import Reporter
 
 _SPHERE_SIZE = (3600, 1800)  # for 360 gaze without its media

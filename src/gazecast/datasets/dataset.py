@@ -12,9 +12,10 @@ import pandas as pd
 from gazecast.datasets.ground_truth import Fixations, Gaze, GazeFrame
 from gazecast.errors import InputError, UsageError
 from gazecast.eyetracking.screen import USUAL_WIDTH_DEG
+from gazecast.files import VIDEO_SUFFIXES
 from gazecast.geometry import Array, Map, Plane, Shape, Sphere, Surface
 from gazecast.media import Clip, open_clip
-from gazecast.media.video.folders import STILL_SUFFIXES, VIDEO_SUFFIXES
+from gazecast.media.video.folders import STILL_SUFFIXES
 from gazecast.options import Start
 from gazecast.tables import fold, key
 

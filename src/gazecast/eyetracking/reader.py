@@ -10,8 +10,9 @@ import numpy as np
 
 from gazecast.errors import UsageError, one_of
 from gazecast.eyetracking.options import AngleUnit, ClockKind, Origin, Screen, TimeUnit
+from gazecast.files import VIDEO_SUFFIXES
 from gazecast.geometry import Array
-from gazecast.media.video.folders import STILL_SUFFIXES, VIDEO_SUFFIXES
+from gazecast.media.video.folders import STILL_SUFFIXES
 from gazecast.tables import Table, key
 
 # The ways to give a direction or a place. Vectors have x to the right, y up and z forward.

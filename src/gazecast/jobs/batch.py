@@ -43,6 +43,9 @@ class Batch:
     frames: bool
     force: bool
 
+    def options_for(self, item: Input) -> ReadOptions:
+        return self.options | {"page": item.page} if item.page else self.options
+
     def result_path(self, item: Input) -> Path:
         return item.output(self.folder, ".h5")
 

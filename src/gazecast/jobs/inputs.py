@@ -3,21 +3,16 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from gazecast.errors import InputError, UsageError
-from gazecast.files import StrPath, matches
-from gazecast.media.video.folders import (
-    INPUT_SUFFIXES,
-    STILL_SUFFIXES,
-    VIDEO_SUFFIXES,
-    files_in,
-    listing,
-    numbered_frames,
-)
+from gazecast.files import VIDEO_SUFFIXES, StrPath, matches
+from gazecast.media.video.folders import INPUT_SUFFIXES, STILL_SUFFIXES, files_in, listing, numbered_frames
 from gazecast.media.video.footage import is_footage
+from gazecast.media.video.stills import count_pages
+from gazecast.outputs import read_record
 
 OVERLAY_MARK, FRAMES_MARK = ".overlay", ".frames"
 
@@ -28,16 +23,20 @@ class Input(NamedTuple):
     path: Path
     name: Path  # below the output folder, without a suffix
     error: InputError | None = None
+    page: int | None = None  # of a file that has several
 
     def output(self, folder: Path, suffix: str) -> Path:
         """Where its output with that suffix goes."""
         return folder / self.name.parent / (self.name.name + suffix)
 
 
-def find_inputs(sources: Iterable[StrPath], out: Path, *, as_frames: bool = False) -> list[Input]:
+def find_inputs(
+    sources: Iterable[StrPath], out: Path, *, as_frames: bool = False, all_pages: bool = False
+) -> list[Input]:
     """Files, patterns, and folders with their subfolders. Two inputs may not share a name.
 
-    A folder of numbered pictures is one input if they look like footage, or always with `as_frames`.
+    A folder of numbered pictures is one input if they look like footage, or always with `as_frames`. With
+    `all_pages`, each page of a document is an input.
     """
     by_name: dict[str, dict[Path, Input]] = defaultdict(dict)
     for pattern in sources:
@@ -46,7 +45,8 @@ def find_inputs(sources: Iterable[StrPath], out: Path, *, as_frames: bool = Fals
                 by_name[_key(item)].setdefault(item.path.resolve(), item)
     found: dict[str, Input] = {}
     for namesakes in by_name.values():
-        for item in _told_apart(list(namesakes.values())):
+        items = _told_apart(list(namesakes.values()))
+        for item in chain.from_iterable(map(_pages_of, items)) if all_pages else items:
             other = found.setdefault(_key(item), item)
             if other is not item:
                 raise UsageError(
@@ -67,6 +67,15 @@ def _inputs_of(source: Path, below: Path, out: Path, as_frames: bool) -> list[In
         return [Input(source, below.parent / (source.stem or "input"))]
     inputs = list(_search(source, below, {out.resolve()}, as_frames))
     return inputs or [Input(source, Path(), InputError(f"{source} holds no videos or pictures."))]
+
+
+def _pages_of(item: Input) -> list[Input]:
+    """The first page keeps the file's name."""
+    count = 1 if item.error else count_pages(item.path)
+    if count == 1:
+        return [item]
+    names = [item.name, *(Path(f"{item.name}.page{page}") for page in range(2, count + 1))]
+    return [Input(item.path, name, page=page) for page, name in enumerate(names, 1)]
 
 
 def _key(item: Input) -> str:
@@ -95,8 +104,18 @@ def _expanded(pattern: Path, out: Path) -> list[tuple[Path, Path]]:
 
 
 def _is_output(path: Path, out: Path) -> bool:
-    marked = path.suffix in (".h5", FRAMES_MARK) or path.stem.endswith(OVERLAY_MARK)
-    return marked or path.parent.suffix == FRAMES_MARK or path.resolve() == out.resolve()
+    return path.suffix == ".h5" or _is_rendered(path) or _is_rendered(path.parent) or path.resolve() == out.resolve()
+
+
+def _is_rendered(path: Path) -> bool:
+    """Whether it is an overlay or a folder of maps that gazecast made. Users' own files may have such names too."""
+    if path.suffix == FRAMES_MARK:
+        stem = path.stem
+    elif path.stem.endswith(OVERLAY_MARK):
+        stem = path.stem.removesuffix(OVERLAY_MARK)
+    else:
+        return False
+    return bool(read_record(path)) or path.with_name(f"{stem}.h5").exists()
 
 
 def _search(folder: Path, name: Path, seen: set[Path], as_frames: bool) -> Iterator[Input]:
@@ -111,9 +130,9 @@ def _search(folder: Path, name: Path, seen: set[Path], as_frames: bool) -> Itera
         yield Input(folder, name if name.parts else Path(folder.resolve().name))
     for path in entries:
         if path.is_dir():
-            if path.resolve() not in seen and path.suffix != FRAMES_MARK:
+            if path.resolve() not in seen and not _is_rendered(path):
                 yield from _search(path, name / path.name, seen, as_frames)
-        elif path.suffix.lower() in INPUT_SUFFIXES and path not in frames and not path.stem.endswith(OVERLAY_MARK):
+        elif path.suffix.lower() in INPUT_SUFFIXES and path not in frames and not _is_rendered(path):
             yield Input(path, name / path.stem)
 
 

@@ -89,7 +89,7 @@ def predict_files(
     if folder.is_file():
         raise UsageError(f"{folder} is a file, but the outputs need a folder.")
     patterns = [sources] if isinstance(sources, str | PathLike) else sources
-    inputs = find_inputs(patterns, folder, as_frames=options["fps"] is not None)
+    inputs = find_inputs(patterns, folder, as_frames=options["fps"] is not None, all_pages=options["page"] is None)
     sound = options["sound"]
     if sound and len(inputs) > 1:
         raise UsageError(f"One sound file was given for {len(inputs)} inputs. Give each input a run of its own.")

@@ -47,7 +47,7 @@ def _written(
     batch: Batch, item: Input, kept: list[Path], chunks: Sequence[Chunk], reporter: Reporter
 ) -> Iterator[Path]:
     """Each output, as soon as it is complete."""
-    clip = open_clip(item.path, **batch.options)
+    clip = open_clip(item.path, **batch.options_for(item))
     guard = guard_outputs(batch, item, clip, kept, reporter)
     reporter.guessed(clip.guesses())
 

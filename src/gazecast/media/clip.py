@@ -50,7 +50,7 @@ class Clip:
     sound_streams
         Every sound stream of the file that the sound comes from, heard or not.
     pages
-        How many pages a still's file has. The first is read.
+        How many pages a still's file has. The option `page` says which is read.
 
     Examples
     --------
@@ -128,7 +128,7 @@ class Clip:
         """
         layout = self.layout
         if self.kind == "still":
-            yield Frame(0.0, Picture(read_still(self.path).frame, layout))
+            yield Frame(0.0, Picture(read_still(self.path, page=self.options["page"] or 1).frame, layout))
             return
         if self.files:
             ticker = Ticker(rate_hz) if rate_hz else None
@@ -170,7 +170,9 @@ class Clip:
         if self.picture:
             found["projection"] = Probed(self.layout.describe(), self.picture.reason, self.picture.guessed)
         if self.pages > 1:
-            found["page"] = Probed(f"page 1 of {self.pages}", "save the others as files of their own", guessed=True)
+            page = self.options["page"]
+            reason = "as asked" if page else "--page chooses another"
+            found["page"] = Probed(f"page {page or 1} of {self.pages}", reason, guessed=not page)
         if self.fps:
             found["frame rate"] = Probed(f"{self.fps.value:.5g} frames/s", self.fps.reason, self.fps.guessed)
         if self.sound:

@@ -36,7 +36,7 @@ from gazecast.media.video.folders import (
 )
 from gazecast.media.video.footage import named_as_stills
 from gazecast.media.video.sampling import SAMPLED_SHARES, sample_frames
-from gazecast.media.video.stills import Still, is_animated, read_still
+from gazecast.media.video.stills import Still, count_pages, is_motionless, read_still
 from gazecast.options import ReadOptions, completed
 
 _UNREADABLE = {
@@ -44,6 +44,11 @@ _UNREADABLE = {
     FISHEYE: "is unstitched fisheye, and must first be stitched with the camera's software",
 }
 _FISHEYE_SUFFIXES = (".insv", ".insp")
+_NOT_MEDIA = {
+    ".h5": "holds maps, not a video. Pass the video that they were made of",
+    ".pdf": "is a document. Export its pages as PNG or JPEG",  # FFmpeg would find some picture inside it
+}
+_FIRST_TIMESTAMP = 10**9  # Unix time in any unit; no video has so many frames
 _USUAL_FPS = 30.0
 _PLAUSIBLE_FPS = (5, 125)
 _MOST_PIXEL_ASPECT = 8
@@ -84,6 +89,9 @@ def open_clip(path: StrPath | Clip, **options: Unpack[ReadOptions]) -> Clip:
 
 
 def _open(source: Path, options: ReadOptions) -> Clip:
+    page = options["page"]
+    if page is not None and source.exists() and not 1 <= page <= count_pages(source):
+        raise InputError(f"{source} has no page {page}; its last is page {count_pages(source)}.")
     clip = _open_folder(source, options) if source.is_dir() else _open_file(source, options)
     if clip.picture and clip.layout.projection in _UNREADABLE:
         cause = _UNREADABLE[clip.layout.projection]
@@ -109,7 +117,9 @@ def _open_file(path: Path, options: ReadOptions) -> Clip:
         raise InputError(f"{path} {_UNREADABLE[FISHEYE]}.")
     if suffix in RAW_SUFFIXES and path.is_file():
         raise InputError(f"{path} is a camera's raw file, which has no colours yet. Export it as JPEG or TIFF.")
-    if suffix in STILL_SUFFIXES and path.is_file() and not is_animated(path):
+    if suffix in _NOT_MEDIA and path.is_file():
+        raise InputError(f"{path} {_NOT_MEDIA[suffix]}.")
+    if (suffix in STILL_SUFFIXES or suffix == ".gif") and path.is_file() and is_motionless(path):
         return _open_still(path, options)
     with open_container(path, headers_only=True) as container:
         if is_still(container):
@@ -149,11 +159,11 @@ def _video_layout(
 
 def _open_still(path: Path, options: ReadOptions) -> Clip:
     sounds = _open_sound(options["sound"])[0] if options["sound"] else ()
-    still = read_still(path, preview=SAMPLE_SHAPE)
+    still = read_still(path, preview=SAMPLE_SHAPE, page=options["page"] or 1)
     plain = _still_layout(still)
     tagged = photo_sphere_layout(plain, still.xmp)
     picture = choose_layout(plain, tagged, [still.frame], options, _is_ambisonic(sounds, options))
-    return Clip(path, "still", picture, sound_streams=sounds, pages=still.pages)
+    return Clip(path, "still", picture, sound_streams=sounds, pages=count_pages(path))
 
 
 def _still_layout(still: Still) -> Layout:
@@ -175,6 +185,8 @@ def _open_folder(folder: Path, options: ReadOptions) -> Clip:
     if len(sound_files) > 1:
         raise InputError(f"{folder} holds {len(sound_files)} sound files. Name one with --sound.")
     sounds, sound_s = _open_sound(sound_files[0]) if sound_files else ((), 0.0)
+    if min(numbered) >= _FIRST_TIMESTAMP:  # so the steps between the numbers are no missing frames
+        numbered = dict(enumerate(paths))
     first_number = min(numbered)
     count = max(numbered) - first_number + 1  # with those that are missing
     fps = _folder_rate(options["fps"], count, sound_s)

@@ -13,9 +13,10 @@ from gazecast.datasets.dataset import Dataset, Stimulus, stem_of
 from gazecast.datasets.ground_truth import GazeFrame
 from gazecast.datasets.stored_frames import StoredFrames, read_gaze_frame
 from gazecast.errors import InputError
+from gazecast.files import VIDEO_SUFFIXES
 from gazecast.geometry import Array
 from gazecast.media import open_clip
-from gazecast.media.video.folders import SOUND_SUFFIXES, STILL_SUFFIXES, VIDEO_SUFFIXES, files_in, listing, named_in
+from gazecast.media.video.folders import SOUND_SUFFIXES, STILL_SUFFIXES, files_in, listing, named_in
 from gazecast.media.video.map_files import numbered_maps
 from gazecast.pickles import numbers_of, read_pickle
 from gazecast.tables import open_text

@@ -11,9 +11,10 @@ from gazecast.datasets.trials import trial_gaze
 from gazecast.errors import InputError
 from gazecast.eyetracking.logs import read_log
 from gazecast.eyetracking.options import Setup
+from gazecast.files import VIDEO_SUFFIXES
 from gazecast.geometry import Array, Sphere
 from gazecast.media import open_clip
-from gazecast.media.video.folders import VIDEO_SUFFIXES, named_in
+from gazecast.media.video.folders import named_in
 from gazecast.media.video.map_files import read_matlab
 
 PVS_FILE = "FULLdata_per_video_frame.mat"

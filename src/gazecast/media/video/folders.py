@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from gazecast.errors import InputError
-from gazecast.files import natural_order
+from gazecast.files import VIDEO_SUFFIXES, natural_order
 
 STILL_SUFFIXES = {
     ".apng", ".avif", ".bmp", ".dib", ".dpx", ".exr", ".heic", ".heif", ".hif", ".j2k", ".jfif", ".jp2", ".jpe",
@@ -13,12 +13,8 @@ STILL_SUFFIXES = {
 }  # fmt: skip
 RAW_SUFFIXES = {".arw", ".cr2", ".cr3", ".dng", ".gpr", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
 SOUND_SUFFIXES = {".aac", ".aiff", ".amb", ".caf", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav"}
-VIDEO_SUFFIXES = {
-    ".3g2", ".3gp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".gif", ".m2t", ".m2ts", ".m2v", ".m4v", ".mkv",
-    ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".ts", ".vob", ".webm", ".wmv", ".y4m",
-}  # fmt: skip
 # With those that cannot be read, since a folder's pictures must be reported rather than skipped.
-INPUT_SUFFIXES = STILL_SUFFIXES | VIDEO_SUFFIXES | RAW_SUFFIXES | {".eps", ".insp", ".insv", ".svg"}
+INPUT_SUFFIXES = STILL_SUFFIXES | VIDEO_SUFFIXES | RAW_SUFFIXES | {".braw", ".eps", ".insp", ".insv", ".r3d", ".svg"}
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*)")
 
 

@@ -14,7 +14,8 @@ from gazecast.media.video.stills import read_still
 # What cameras, scanners and presentation programs call their pictures. In lower case, img_00001 is a frame.
 _NAMES_OF_STILLS = re.compile(
     r"(?i:(^|[\W_])(slide|folie|diapositiv[aeo]|dia|page|photo|scan|screenshot)s?[\W_]*\d+$)"
-    r"|^(IMG_E?|_MG_|DSC[_FN0]|_DSC)\d{4}$"
+    r"|^(IMG_E?|_MG_|DSC[_FN0]|_DSC|DJI_|GOPR|IMGP|IMAG|P\d{3})\d{4}$"
+    r"|^(IMG_?|PXL_|MVIMG_|Screenshot_)?20\d{6}[_-]\d{6}(\d{3})?$"  # a phone's date and time of day
 )
 _SHAPE = (144, 256)
 _SAMPLED_PAIRS = 7

@@ -1,7 +1,7 @@
 """Still pictures, through Pillow, as an image viewer shows them: upright, in sRGB and with square pixels."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +10,7 @@ import av
 import numpy as np
 
 from gazecast.errors import InputError
+from gazecast.files import stamp
 from gazecast.geometry import Array, Shape
 from gazecast.media.containers.demuxing import (
     MAX_PIXELS,
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 # Others that Pillow knows are no pictures, or run another program.
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "AVIF", "HEIF", "JPEG2000", "PSD", "QOI", "TGA")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "AVIF", "HEIF", "JPEG2000", "PSD", "QOI", "GIF", "TGA")
 _ORIENTATION_TAG, _SUBFILE_TYPE_TAG = 274, 254
 _ORIENTATIONS = {
     2: Orientation(mirrored=True),
@@ -39,7 +40,8 @@ _ORIENTATIONS = {
     8: Orientation(transposed=True, flipped=True),
 }
 _PREVIEW_OR_MASK = 0b101  # bits of TIFF's NewSubfileType
-_MOST_PAGES = 1000  # that are counted
+_PAGED_SUFFIXES = (".tif", ".tiff", ".heic", ".heif", ".hif")
+_MOST_PAGES = 10_000  # that are counted
 
 
 class Still(NamedTuple):
@@ -47,22 +49,34 @@ class Still(NamedTuple):
     pixel_aspect: float = 1.0
     shape: Shape | None = None  # of the whole picture, where Pillow read it: the frame may be a preview
     xmp: bytes = b""
-    pages: int = 1
 
 
-def is_animated(path: Path) -> bool:
-    """Whether it is a PNG, WebP or AVIF file that moves. The further pictures of MPO, TIFF and HEIC are no frames."""
-    with suppress(Exception), _open(path) as image:  # reading the file names what is wrong with it
-        return image.format in ("PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False)
-    return False
+def is_motionless(path: Path) -> bool:
+    """Whether Pillow knows it as a picture that does not move. The further pictures of MPO and TIFF are no frames."""
+    from PIL.Image import UnidentifiedImageError
+
+    try:
+        with _open(path) as image:
+            return not (image.format in ("PNG", "WEBP", "AVIF", "GIF") and getattr(image, "is_animated", False))
+    except UnidentifiedImageError:
+        return False
+    except Exception:  # reading the picture names what is wrong with it
+        return True
 
 
-def read_still(path: Path, preview: Shape | None = None) -> Still:
-    """The file's main picture, or first page. With `preview`, any size from that one up, if it is quicker to read."""
+def count_pages(path: Path) -> int:
+    """Of a TIFF document or a HEIF collection; 1 for any other file."""
+    return len(_pages(path, stamp(path, strict=True))) if path.suffix.lower() in _PAGED_SUFFIXES else 1
+
+
+def read_still(path: Path, preview: Shape | None = None, page: int = 1) -> Still:
+    """Page 1 is the file's main picture. With `preview`, any size from that one up, if it is quicker to read."""
     from PIL.Image import DecompressionBombError, UnidentifiedImageError
 
     try:
         with _open(path) as image:
+            if page > 1:
+                image.seek(_pages(path, stamp(path, strict=True))[page - 1])
             check_size(path, *image.size)
             if image.format == "HEIF":  # its decoder leaves missing tiles black
                 check_whole(path, "mov")
@@ -121,7 +135,7 @@ def _decode(image: "Image", preview: Shape | None) -> Still:
     if orientation.transposed:
         width, height, pixel_aspect = height, width, 1 / pixel_aspect
     xmp = image.info.get("xmp")
-    return Still(frame, pixel_aspect, (height, width), xmp if isinstance(xmp, bytes) else b"", _count_pages(image))
+    return Still(frame, pixel_aspect, (height, width), xmp if isinstance(xmp, bytes) else b"")
 
 
 def _srgb(image: "Image") -> Array:
@@ -152,13 +166,17 @@ def _colour_managed(image: "Image", profile: bytes, mode: str) -> "Image":
     return image
 
 
-def _count_pages(image: "Image") -> int:
-    """Of a TIFF document or a HEIF collection. It moves the image on to another page."""
-    if image.format == "HEIF":
-        return getattr(image, "n_frames", 1)
-    pages = 1
-    with suppress(Exception):  # EOFError after the last page; the first is good whatever follows it
+@lru_cache(maxsize=16)
+def _pages(path: Path, state: str) -> list[int]:
+    """Each page's number among the file's pictures. `state` only makes the cache forget a file that has changed."""
+    numbers = [0]
+    # EOFError follows the last page, and the first is good whatever follows it.
+    with suppress(Exception), _open(path) as image:
+        if image.format == "HEIF":
+            main = image.tell()
+            return [main, *(number for number in range(getattr(image, "n_frames", 1)) if number != main)]
         for number in range(1, _MOST_PAGES if image.format == "TIFF" else 1):
             image.seek(number)
-            pages += not image.getexif().get(_SUBFILE_TYPE_TAG, 0) & _PREVIEW_OR_MASK
-    return pages
+            if not image.getexif().get(_SUBFILE_TYPE_TAG, 0) & _PREVIEW_OR_MASK:
+                numbers.append(number)
+    return numbers
