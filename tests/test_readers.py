@@ -185,7 +185,7 @@ def test_eyelink_trials_come_from_its_messages(tmp_path):
 def test_smi_samples_are_cut_at_the_messages_that_name_a_stimulus(tmp_path):
     rows = [f"{10**9 + 10_000 * n}\tSMP\t1\t{X[n % 200]}\t{Y[n % 200]}" for n in range(400)]
     rows.insert(200, f"{10**9 + 1_999_990}\tMSG\t1\t# Message: the b.jpg")
-    title = "## [iView]\n## Subject:\tAnn\n## Calibration Area:\t1000\t500\n## \nTime\tType\tTrial\tR POR X [px]\tR POR Y [px]\n"
+    title = "## Subject:\tAnn\n## Calibration Area:\t1000\t500\n## \nTime\tType\tTrial\tR POR X [px]\tR POR Y [px]\n"
     (tmp_path / "a.txt").write_text(title + f"{10**9}\tMSG\t1\t# Message: a.jpg\n" + "\n".join(rows))
     dataset = prepared(tmp_path / "a.txt", gazecast.Setup())
     for name in ("a", "the b"):

@@ -98,6 +98,13 @@ def test_onsets_come_from_messages(prepare):
         prepare(columns, onset_message="video_on")
 
 
+def test_a_fixation_out_of_turn_is_sorted_but_a_second_list_is_refused(prepare):
+    table = pd.DataFrame({"start_ms": np.roll(250 * np.arange(30), 1), "dur": 240, "x": 40, "y": 30})
+    assert prepare(table)["a"].fixations.start_s.tolist() == (np.arange(30) / 4).tolist()
+    with pytest.raises(gazecast.InputError, match="line 32, goes back in time"):
+        prepare(pd.concat([table.sort_values("start_ms")] * 2))
+
+
 BAD = (T > 1) & (T < 2)
 
 

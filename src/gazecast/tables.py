@@ -42,6 +42,7 @@ _MISSING += [
 ]  # the last as C on Windows prints it
 _NUMBER = re.compile(r"[-+−]?[\d.,' \u00a0\u202f]*\d[.,]?([eE][-+]?\d+)?")
 _TIME_OF_DAY = r"^(?:.*[ T])?(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?\s*([AaPp][Mm])?\s*(?:Z|[-+]\d\d:?\d\d)?$"
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)|(?i:msg|total$|[\[(]?([mnuµμ]?s|m?sec)[\])]?$)")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -119,8 +120,8 @@ class Table:
         return self._where_text(name, lambda text: text not in _MISSING and not _NUMBER.fullmatch(text))
 
     def is_comment(self, name: str) -> Array:
-        """For each row, whether the cell begins a comment or a message, or repeats the column's name."""
-        return self._where_text(name, lambda text: text[:1] == "#" or text[:3].upper() == "MSG" or text == name)
+        """For each row, whether the cell begins a comment or a message, or is the column's name, unit or total."""
+        return self._where_text(name, lambda text: text == name or bool(_COMMENT.match(text)))
 
     def _where_text(self, name: str, test: Callable[[str], bool], *, default: bool = False) -> Array:
         if name not in self or self.rows[key(name)].dtype.kind in "fiu":

@@ -21,11 +21,11 @@ _RATE_HZ, _BLOCK_S, _MAP_PIXELS = 5.0, 1.0, 2500
 _FLOOR = 0.1  # added to the density, so that a few looks at what the model missed do not decide
 _OFFSETS_S = np.arange(-12, 13) / 4
 _NEAR_S, _FAR_S = 0.3, 0.7  # an offset up to the first is the model's or the eye's own delay
-_FEWEST_FIXATIONS, _FEWEST_BLOCKS = 30, 6
+_FEWEST_FIXATIONS, _FEWEST_BLOCKS = 30, 5
 # A reading is clearly better by this many nats a sample: for many media, and on top of that for a single one.
-_PLACE_GAIN, _TIME_GAIN = (0.1, 0.6), (0.02, 0.08)
-_STANDARD_ERRORS = 3.0
-_LEAST_FIT = 0.3  # nats a sample above chance, without which the model knows too little of this media to judge
+_PLACE_GAIN, _TIME_GAIN = (0.08, 0.4), (0.02, 0.06)
+_STANDARD_ERRORS = 2.5
+_LEAST_FIT = 0.2  # nats a sample above chance, without which the model knows too little of this media to judge
 
 
 class Misalignment(NamedTuple):
@@ -154,7 +154,8 @@ def _other_times(gazes: list[_Gaze]) -> Iterator[Misalignment]:
     scores = {offset: [gaze.maps.at(gaze.times + offset, gaze.points) for gaze in videos] for offset in _OFFSETS_S}
     near = [offset for offset in scores if abs(offset) <= _NEAR_S]
     for offset in (offset for offset in scores if abs(offset) >= _FAR_S):
-        if gain := min(_clear_gain(videos, scores[offset], scores[each], _TIME_GAIN) for each in near):
+        gain = _clear_gain(videos, scores[offset], scores[0], _TIME_GAIN)
+        if gain and all(np.nanmean(np.concatenate(scores[offset]) - np.concatenate(scores[each])) > 0 for each in near):
             cause = f"the gaze is about {abs(offset):g} s {'early' if offset > 0 else 'late'}"
             yield Misalignment(
                 cause, f"Give the true onsets (--trials, --onset-message), or add {offset:g} to --offset", gain

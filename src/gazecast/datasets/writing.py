@@ -67,6 +67,7 @@ def add(folder: Path, viewed: list[Viewed], observer: str = "") -> tuple[pd.Data
         raise InputError(f"{folder} would be left without gaze: {new[own.QUALITY]['reason'].iloc[0]}.")
     if set(tables[own.FIXATIONS]["event"].dropna()) <= {"fixation"}:
         tables[own.FIXATIONS] = tables[own.FIXATIONS].drop(columns="event")
+    tables[own.QUALITY]["fixations"] = tables[own.QUALITY]["fixations"].round().astype("Int64")
     for name in tables:
         check_writable(folder / name)
     # The index comes first: with it, the older fixations are still a whole data set.

@@ -27,6 +27,7 @@ SPEED_DEG_S, _MERGE_DEG, _SHORTEST_S, _SMOOTH_S = 30.0, 0.5, 0.06, 0.02  # of To
 RADIUS_DEG, _NEIGHBOURS_S = 1.0, 0.05
 _STRETCH_DEG = 1.5  # gaze that follows a moving thing is stored in stretches about this long
 _MICROSACCADE_DEG, _MERGE_SIGMAS = 0.25, 2.5  # the adaptive method joins what is closer than either
+_FEWEST_HALVED = 8  # samples
 _FRAGMENT_S = 0.035  # a shorter rest between two fast movements is part of them
 
 
@@ -172,7 +173,7 @@ def _stretches(series: _Series, first: Array, stop: Array, longest_deg: float) -
     """The spans, halved until none moves farther than that."""
     while len(first):
         middle = (first + stop) // 2
-        long = stop - first >= 4
+        long = (stop - first >= _FEWEST_HALVED) & (series.until[stop - 1] - series.times[first] >= 2 * _SHORTEST_S)
         halves = series.centres(np.c_[first, middle][long].ravel(), np.c_[middle, stop][long].ravel())
         moving = np.flatnonzero(long)[2 * lengths(halves[:, 1::2] - halves[:, ::2]) > longest_deg]
         if not len(moving):

@@ -34,7 +34,7 @@ _NARROWEST_WINDOW_S, _WIDEST_WINDOW_S = 0.004, 0.04  # over which speed is taken
 _QUIET_DEG_S = 10.0  # the window is widened until the median speed is about this
 STEPWISE_S = 0.012  # at lower rates a saccade takes a step or two, and a window would smear it
 _LONGEST_JUMP_S, _JUMP_ERRORS = 0.04, 3.5  # such a step stands out from the noise by this many standard errors
-_JUMP_MEDIANS = 2.0
+_JUMP_MEDIANS, _WANDER_MEDIANS = 2.0, 7.0  # times the usual difference of those means: a saccade, and a pursuit's way
 _WIDEST_JUMP_S, _QUIET_JUMP_DEG = 0.1, 0.2  # samples are averaged over at most this time, to this standard error
 _LONGEST_GLITCH_S, _GLITCH_RATIO = 0.05, 6.0  # a glitch goes this many times farther than it ends up
 _LONGEST_STRETCH_S = 3.0  # between saccades, pursuit is judged in stretches of at most this length
@@ -133,7 +133,8 @@ def classify(times: Array, positions: Array, period: float, limits: Thresholds =
     sigma = noise_sigma(positions)
     positions = without_spikes(_filled(times, positions, lost) if losses else positions, period)
     if period > STEPWISE_S:
-        (first, stop), drift_deg = _jumps(times, positions, period, sigma, limits), 0.0
+        first, stop, wander_deg = _jumps(times, positions, period, sigma, limits)
+        drift_deg = _WANDER_MEDIANS * wander_deg
     else:
         first, stop, noise_deg_s = _saccades(times, positions, ~lost, period, limits)
         drift_deg = min(limits.pursuit_noise_s * noise_deg_s, _MOST_DRIFT_DEG)
@@ -204,8 +205,10 @@ def _saccades(
     return first, stop, noise
 
 
-def _jumps(times: Array, positions: Array, period: float, sigma: float, limits: Thresholds) -> tuple[Array, Array]:
-    """For slow trackers: the runs of samples that end a step too long for noise or pursuit.
+def _jumps(
+    times: Array, positions: Array, period: float, sigma: float, limits: Thresholds
+) -> tuple[Array, Array, float]:
+    """For slow trackers: the runs of samples that end a step too long for noise or pursuit, and the usual step.
 
     Where the noise hides single steps, the means before and after each are compared (after Olsson 2007).
     """
@@ -225,7 +228,7 @@ def _jumps(times: Array, positions: Array, period: float, sigma: float, limits: 
     clear = jumps > np.maximum(least, max(_JUMP_ERRORS * sigma * np.sqrt(2 / reach), _JUMP_MEDIANS * median(jumps)))
     single = lengths(steps) > np.maximum(least, _JUMP_ERRORS * sigma * np.sqrt(2))
     fast = clear & (single | (jumps == maximum_filter1d(jumps, 2 * reach - 1)))
-    return runs(np.r_[False, fast])
+    return *runs(np.r_[False, fast]), median(jumps)
 
 
 def _with_wobble(first: Array, stop: Array, has_peak: Array, times: Array, wobble_s: float) -> tuple[Array, Array]:
@@ -268,7 +271,7 @@ def _pursuit(times: Array, positions: Array, slow: Array, period: float, noise_d
     way = np.maximum(straight, winding / _WINDING_FACTOR) / needed
     pursued = way > 1
     # A pursuit goes on across the small saccades with which it catches up, so there it needs less evidence.
-    joined = lengths(means[:, 1:, 0] - means[:, :-1, -1]) < _CATCH_UP_DEG
+    joined = lengths(means[:, 1:, 0] - means[:, :-1, -1]) < max(_CATCH_UP_DEG, noise_deg)
     beside = np.zeros(len(first), bool)
     beside[1:] = joined & pursued[:-1]
     beside[:-1] |= joined & pursued[1:]

@@ -35,6 +35,7 @@ from gazecast.geometry import Array, Points
 from gazecast.tables import Header, NoHeader, Table, find_header, first_lines, fold, key, plain_name, read_rows
 
 _FILE_NAMES = {"uvparameters": "omniattention"}  # of formats whose columns have plain names
+_MOST_UNTIMED = 0.01  # of the rows
 _NATIVE_FORMATS = {
     ".edf": "Convert it with SR Research's edf2asc",
     ".idf": "Export it as text with SMI's IDF Converter or BeGaze",
@@ -231,6 +232,9 @@ def _samples(log: Log) -> Log:
     # In a plain table, a message stands where the gaze would.
     stray = table.has_words(first) & table.is_blank(second) & is_sample
     is_sample &= ~stray & ~table.is_comment(log.column("time"))
+    untimed = table.is_blank(log.column("time")) & is_sample
+    if untimed.sum() <= max(1, _MOST_UNTIMED * len(table)) < is_sample.sum() / 2:
+        is_sample &= ~untimed  # such as the last row of a log that was cut off
     if (flags := [column.name for column in log.columns("valid") if column.name]) and first:
         is_sample &= ~np.all([table.is_blank(name) for name in (*flags, first)], axis=0)
     log = replace(log, messages=[*log.messages, *_messages(log, is_sample, stray, first)], table=table.where(is_sample))

@@ -38,7 +38,8 @@ def flags(options: type) -> dict[str, tuple[Any, Flag]]:
 
 def _settle_choices(options: object) -> None:
     """Check each choice, and bring it to lower case."""
-    for name, (kind, _) in flags(type(options)).items():
+    options_type: type = type(options)
+    for name, (kind, _) in flags(options_type).items():
         if get_origin(kind) is Literal:
             object.__setattr__(options, name, one_of(getattr(options, name), get_args(kind), name.replace("_", " ")))
 

@@ -109,4 +109,4 @@ def _is_valid(log: Log, name: str, sign: int, options: LogOptions) -> Array:
 
 
 def _code(value: object) -> str:
-    return re.sub(r"(?<=\d)\.0+$", "", str(value).strip().casefold().replace(",", "."))
+    return re.sub(r"(?<=\d)\.0+$", "", fold(str(value)).replace(",", "."))

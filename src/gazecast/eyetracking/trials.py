@@ -23,6 +23,7 @@ from gazecast.tables import NoHeader, find_header, fold, plain_name, read_rows
 OnsetBasis = Literal["stated", "media clock", "first row", "first fixation"]
 _JITTER_S = 0.1  # by which a sample may be written out of turn
 _MOST_RESTARTS = 0.05  # of the steps; a table with more is sorted by something else
+_MOST_OVERLAPPING = 0.25  # of one trial's fixations
 _SHORTEST_RUN = 3  # rows; in shorter runs, trials are interleaved and not repeated
 _LONGEST_PAUSE_S = 600.0  # within one trial
 _LEAD_S = 1.0  # by which an onset may come before the first row
@@ -81,17 +82,30 @@ def in_order(log: Log, trials: list[Trial], stamps: Stamps) -> list[Trial]:
         if log.reader.restarts and stamps.ends is not None:
             back = np.flatnonzero(stamps.starts[trial.rows[1:]] < stamps.ends[trial.rows[:-1]] - _JITTER_S / 10)
         else:
-            back = np.flatnonzero(steps < -max(_JITTER_S, 5 * np.median(np.abs(steps)))) if len(steps) else steps
+            back = (
+                np.flatnonzero(steps < -max(_JITTER_S, 5 * np.median(np.abs(steps))))
+                if len(steps)
+                else np.zeros(0, int)
+            )
+        if len(back) and stamps.ends is not None and not log.reader.restarts and not _overlap(trial.rows, stamps):
+            back = back[:0]  # a few fixations are only listed out of turn
         restarts = log.reader.restarts and not trial.labels["trial"]
         if 0 < len(back) < _MOST_RESTARTS * len(steps) and not log.reader.restarts:
             wrong = np.arange(len(log.table)) == trial.rows[back[0] + 1]
             raise log.table.error(wrong, "goes back in time. If a new trial starts there, map observer, media or trial")
-        for rows in np.split(trial.rows, back.astype(int) + 1) if restarts else [trial.rows]:
+        for rows in np.split(trial.rows, back + 1) if restarts else [trial.rows]:
             rows = rows[np.argsort(stamps.starts[rows], kind="stable")]
             pauses = np.flatnonzero(np.diff(stamps.starts[rows]) > _LONGEST_PAUSE_S) + 1
             is_session = log.reader.clock == "session" and not log.column("onset")
             ordered += [replace(trial, rows=part) for part in np.split(rows, pauses if is_session else [])]
     return ordered
+
+
+def _overlap(rows: Array, stamps: Stamps) -> bool:
+    """Whether these fixations cannot be one observer's in one trial."""
+    assert stamps.ends is not None
+    rows = rows[np.argsort(stamps.starts[rows])]
+    return bool(np.mean(stamps.ends[rows[:-1]] > stamps.starts[rows[1:]] + _JITTER_S) > _MOST_OVERLAPPING)
 
 
 def with_onsets(log: Log, trials: list[Trial], stamps: Stamps, options: LogOptions) -> list[Trial]:
