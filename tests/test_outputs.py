@@ -6,6 +6,7 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import av
 import h5py
 import made
 import numpy as np
@@ -256,3 +257,20 @@ def test_new_sound_in_a_folder_of_frames_is_a_change(tmp_path):
         made.write(tmp_path / "in/voice.m4a", sound=made.voice(0.2, seed))
         runs = [predicted(tmp_path / "in", tmp_path / "out", fps=25) for _ in range(2)]
         assert [run.skipped for run in runs] == [False, True]
+
+
+def test_a_read_only_folder_is_refused_before_any_work(tmp_path, monkeypatch):
+    source, calls = made.write(tmp_path / "a.mp4", [made.texture()]), []
+    monkeypatch.setattr(os, "access", lambda path, mode: path != tmp_path)  # root may write anywhere
+    [outcome] = gazecast.predict_files(source, tmp_path / "new/out", model=calls.append, jobs=1)
+    assert "is read-only" in str(outcome.error) and not calls
+
+
+def test_a_file_that_may_not_be_read_is_not_called_damaged(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise av.error.PermissionError(13, "Permission denied")
+
+    source = made.write(tmp_path / "a.mp4", [made.texture()])
+    monkeypatch.setattr(av, "open", refuse)
+    with pytest.raises(gazecast.InputError, match="cannot be read: Permission denied"):
+        gazecast.open_clip(source)

@@ -6,6 +6,7 @@ tells its own files from the user's, and from those that the user has edited.
 
 import json
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -71,6 +72,7 @@ class OutputGuard:
         protect(self._inputs, *outputs)
         for path in outputs:
             self._check(path)
+            _check_folder(path)
 
     @contextmanager
     def writing(
@@ -171,6 +173,16 @@ def _unless_records_are_closed(output: Path) -> Iterator[None]:
 
 def _record_path(output: Path) -> Path:
     return output.parent / RECORDS / f"{output.name}.json"
+
+
+def _check_folder(output: Path) -> None:
+    """Refuse an output whose folder cannot be written to. A pipe or a device needs none."""
+    with writing_errors(output):
+        if output.is_fifo() or output.is_char_device():
+            return
+        folder = next((parent for parent in output.absolute().parents if parent.exists()), None)
+    if folder and not os.access(folder, os.W_OK):
+        raise OutputError(f"{output} cannot be written, since {folder} is read-only. Choose another output.")
 
 
 def _is_vacant(path: Path) -> bool:

@@ -50,6 +50,8 @@ def open_container(
         if not path.stat().st_size:
             raise InputError(f"{path} is empty.")
         container = open_on_device(path.resolve(), device, options=options)
+    except PermissionError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except (av.FFmpegError, OSError) as error:
         raise InputError(f"{path} is not a video, picture or sound file, or is cut off ({error.strerror}).") from error
     with container:
