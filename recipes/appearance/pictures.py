@@ -18,7 +18,7 @@ FRAME_PIXELS = 640 * 480
 _FRAMES_PER_CLIP = 12
 _HEADSET_VIEWS = 6
 # The staged test scenes show these rooms and people.
-_TEST_PANORAMAS, _TEST_VOICES = ("03", "08"), ("p16", "p17", "p18", "p19")
+TEST_PANORAMAS, _TEST_VOICES = ("03", "08"), ("p16", "p17", "p18", "p19")
 
 
 @dataclass
@@ -81,7 +81,7 @@ def close_ups(data: Path) -> Iterator[Example]:
 
 def panorama_views(data: Path) -> Iterator[Example]:
     """Parts of panoramas as they are, with small people and bent lines, and views as a headset shows them."""
-    paths = [path for path in sorted((data / "panoramas").glob("*.jpg")) if path.stem not in _TEST_PANORAMAS]
+    paths = [path for path in sorted((data / "panoramas").glob("*.jpg")) if path.stem not in TEST_PANORAMAS]
     paths += [path for path in sorted((data / "vr").glob("*.webp")) if not path.with_suffix(".gaze.png").exists()]
     random = np.random.default_rng(0)
     for path in paths:

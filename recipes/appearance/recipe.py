@@ -16,6 +16,7 @@ from recipes.appearance.graphics import made_up
 from recipes.appearance.hard_negatives import add_hard_negatives
 from recipes.appearance.lettering import render_lines
 from recipes.appearance.pictures import Example
+from recipes.appearance.still_weights import fit_still_weights
 from recipes.appearance.student import Student, train_student
 
 _TEXT_LINES, _GRAPHICS = 4000, 600
@@ -43,6 +44,7 @@ def train_appearance(data: Path, work: Path, out: Path) -> None:
     collages = Collages(examples, lines)
     train_student(student, collages, _schedule(25, 2.2e-3, 0.4, seed=1), _MIXED_SHAPES, work / "second", gaze_weight=2)
     export_appearance(student.network, out / NETWORK)
+    fit_still_weights(data, out)
 
 
 def labelled_examples(data: Path, work: Path, lines: list[Image]) -> list[Example]:

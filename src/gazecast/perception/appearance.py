@@ -19,7 +19,7 @@ OUTPUTS = ["gaze", "faces", "text"]
 _MOST_THREADS = 4
 _CELL, _STILL_LEVELS = 8, 40  # a picture is unchanged while no cell's mean colour has moved by this much
 _FINE_ZOOM = 2
-_FINE_GAZE_SHARE = 0.2  # of a still's log density; chosen on held-out training pictures
+_FINE_GAZE_SHARE = 0.3  # of a still's log density; chosen on held-out training pictures
 
 
 class Appearance(NamedTuple):
