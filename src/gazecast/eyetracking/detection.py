@@ -62,7 +62,7 @@ def detect(
     samples around it in time lie within `threshold` degrees. "tracker": as its `fixation_ids` say. "samples": each
     is kept, as for head directions. Nothing is pursued on a still.
     """
-    period, seen = sample_period(times) or _SHORTEST_S, ~np.isnan(positions).any(axis=0)
+    period, seen = sample_period(times) or _SHORTEST_S, ~np.isnan(positions.sum(axis=0))
     # Each sample holds until the next, but not through a pause.
     steps = np.r_[np.diff(times), period]
     until = times + np.where(steps > max(BRIDGED_GAP_S, 3 * period), period, steps)

@@ -194,7 +194,8 @@ class Log:
 
     def with_roles(self, **values: Any) -> "Log":
         """With these values, one for each row, in these roles. An array (rows, 2) holds both eyes."""
-        columns, roles = {}, {}
+        columns: dict[str, Any] = {}
+        roles = {}
         for role, value in values.items():
             eyes = {f"{role} of eye {n + 1}": eye for n, eye in enumerate(value.T)} if np.ndim(value) == 2 else None
             columns |= (own := eyes or {f"{role} as read": value})

@@ -115,8 +115,10 @@ def _with_stimuli(log: Log, events: Path, sidecar: Sidecar) -> Log:
     pixels, size_m, distance_m = (shown.get(name) for name in ("screenresolution", "screensize", "screendistance"))
     if isinstance(pixels, list):
         distance_m = distance_m[-1] if isinstance(distance_m, list) else distance_m
-        measured = isinstance(size_m, list) and isinstance(distance_m, int | float)
-        log = log.changed(screen=Screen(tuple(pixels), *((100 * size_m[0], 100 * distance_m) if measured else ())))
+        if isinstance(size_m, list) and isinstance(distance_m, int | float):
+            log = log.changed(screen=Screen(tuple(pixels), 100 * size_m[0], 100 * distance_m))
+        else:
+            log = log.changed(screen=Screen(tuple(pixels)))
     origin = "-".join(shown.get("screenorigin", ("top", "left"))).lower()
     if origin not in (origins := {"top-left": "top-left", "bottom-left": "bottom-left", "center-center": "centre"}):
         raise InputError(f"{log.path} counts from the screen's {origin}. Map it with --columns, and reverse the axes.")

@@ -161,7 +161,7 @@ def _showings(asc: _Asc, blocks: list[list[float]], screen: Screen) -> list[Show
     times = [each.time for each in messages]
     named = [each for each in messages if each.text.upper().startswith("TRIALID")]
     named_times = [each.time for each in named]
-    spans = []
+    spans: list[tuple[float, float]] = []
     for start, end in blocks:
         inside = named_times[bisect_right(named_times, start + _SAME_TIME_MS) : bisect_left(named_times, end)]
         spans += zip([start, *inside], [*inside, end], strict=True)
