@@ -15,6 +15,7 @@ from gazecast.models.default.cues.captions import CaptionCue
 from gazecast.models.default.cues.faces import FaceCue
 from gazecast.models.default.cues.motion import MotionCue
 from gazecast.models.default.cues.recentring import RecentringCue
+from gazecast.models.default.cues.speaker import SpeakerCue
 from gazecast.models.default.cues.temporal import FUSION_PRIOR, TemporalCue
 from gazecast.models.default.temporal.mixture import NamedCoefficients
 from gazecast.models.default.weights import FILE, FusionWeights, Weights, read_weights, write_weights
@@ -27,10 +28,12 @@ TRAINING_SETS = ("footage", "sequences")  # their train splits teach the tempora
 PLANE_WEIGHTS = [
     ("appearance", "exponent"),
     *(("faces", name) for name in FaceCue.fitted),
+    *(("speaker", name) for name in SpeakerCue.fitted),
     *(("fusion", name) for name in ("prior", "inertia_s", "spread", "stray")),
 ]
 SPHERE_WEIGHTS = [("appearance", "exponent"), ("fusion", "prior"), ("fusion", "inertia_s"), ("fusion", "blur")]
 _AUGMENTED_WEIGHT = 0.5  # beside the clip itself
+_HEARD_FACE = 2.6  # the log gain of a face known by lip sync: about that of one known by the sound's direction
 # The 360 clips carry a faint, moving trace of another model's map, which a fit of this exponent would learn to follow.
 _SPHERE_MOTION = 0.5
 # Clips of one scene share its weight, and are left out together.
@@ -101,7 +104,7 @@ class CueData:
 
 
 def plane_start(weights: Weights, stage: NamedCoefficients) -> Weights:
-    """Where the fit for flat video starts. The weights of the sound cues stay as they are."""
+    """Where the fit for flat video starts. The other sound cues keep their weights."""
     parts = [
         AppearanceCue(),
         TemporalCue(coefficients=stage),
@@ -109,6 +112,7 @@ def plane_start(weights: Weights, stage: NamedCoefficients) -> Weights:
         RecentringCue(),
         FaceCue(),
         CaptionCue(),
+        SpeakerCue(),
         FusionWeights(prior=FUSION_PRIOR, spread=0.05),
     ]
     return weights | {part.name: part for part in parts}
@@ -119,6 +123,7 @@ def sphere_start(weights: Weights, plane: Weights) -> Weights:
     parts = [
         AppearanceCue(),
         plane["temporal"],
+        plane["speaker"],
         MotionCue(exponent=_SPHERE_MOTION),
         RecentringCue(pull=0),
         FaceCue(core=0),
@@ -134,6 +139,7 @@ def fit_video_weights(data: Path, weights: Path, work: Path) -> None:
     settings = read_weights(path) if path.exists() else read_weights()
     start = plane_start(settings["plane video"], clips.stage())
     plane = fit_weights(clips.groups(*TRAINING_SETS, "conversations"), start, PLANE_WEIGHTS)
+    plane["speaker"] = replace(plane["speaker"], lip_sync=max(0, _HEARD_FACE - plane["speaker"].talking))
     sphere = fit_weights(clips.groups("odv"), sphere_start(settings["sphere video"], plane), SPHERE_WEIGHTS)
     sphere["start"] = fit_start(list(read_logs(data / "logs").values()))
     write_weights(settings | {"plane video": plane, "sphere video": sphere}, path)
