@@ -18,7 +18,7 @@ from gazecast.geometry import Array
 from gazecast.models.classical import information, judd
 from gazecast.models.classical.frame_input import FITTED, FrameInput, sized
 from gazecast.models.entries import STATICS
-from gazecast.models.sidaty import views
+from gazecast.models.sidaty import map_inputs
 
 _PATCHES = 60_000
 _FES_RANGE = (0.025, 0.338)  # of its makers' prior
@@ -44,7 +44,7 @@ def fit_classical(photos: Sequence[Stimulus], videos: Sequence[Stimulus], out: P
             for frame in frames[:_PEAK_PHOTOS]
         ]
         known[f"peak_{name}"] = np.quantile(heights, _STRONG)
-    speeds = [np.ptp(view.dynamic) for video in videos for _, view in views(video.clip) if view]
+    speeds = [np.ptp(inputs.dynamic) for video in videos for _, inputs in map_inputs(video.clip) if inputs]
     known["peak_dynamic"] = np.quantile(speeds, _STRONG)
     with atomic(out / FITTED) as draft:
         np.savez_compressed(draft, allow_pickle=False, **known)

@@ -37,7 +37,7 @@ def evidence(images, gaze, cuts=(), boxes=lambda step: (), surface=PLANE):
     for step, image in enumerate(images):
         time, cut, image = step / RATE_HZ, step in cuts, np.ascontiguousarray(image)
         movement = motion.measure(time, image, cut=cut)
-        appearance = Appearance(*[None] * len(Appearance._fields))._replace(image=image, gaze=gaze, faces=[])
+        appearance = Appearance(image, gaze, [], np.zeros_like(gaze))
         lines = text.update(time, image, np.reshape(boxes(step), (-1, 4)), cut=cut)
         speed = movement.speed if movement else None
         found.append(Evidence(surface, time, cut, appearance, speed, None, [], movement=movement, text_lines=lines))

@@ -133,7 +133,7 @@ def sphere_start(weights: Weights, plane: Weights) -> Weights:
     return weights | {part.name: part for part in parts}
 
 
-def fit_video_weights(data: Path, weights: Path, work: Path) -> None:
+def fit_video_weights(data: Path, work: Path, weights: Path) -> None:
     """Rewrite the settings for video in the cues.json of the folder `weights`."""
     path, clips = weights / FILE, CueData.gather(data, weights, work)
     settings = read_weights(path) if path.exists() else read_weights()

@@ -11,7 +11,7 @@ from gazecast.geometry import Map, Surface
 from gazecast.media import Clip, Frame, Picture, Sound, Ticker
 from gazecast.media.audio.feed import SoundFeed
 from gazecast.perception.appearance import Appearance, AppearanceNetwork
-from gazecast.perception.captions import TextLine
+from gazecast.perception.captions import TextLine, TextTracker
 from gazecast.perception.motion import Motion, Movement
 from gazecast.perception.rhythm import RhythmDetector
 from gazecast.perception.runtime import WEIGHTS
@@ -19,6 +19,7 @@ from gazecast.perception.shots import CutDetector
 from gazecast.perception.sound_direction import SoundDirection
 from gazecast.perception.spectra import Spectra, Spectrometer
 from gazecast.perception.stereo import Pan, StereoPan
+from gazecast.perception.text import find_text_lines
 from gazecast.prefetch import prefetch
 
 MAP_RATE_HZ = 6  # of appearance, motion and the maps made from them
@@ -72,10 +73,11 @@ class PictureStage:
 
 
 class MotionAndSoundStage:
-    """Adds motion, spectra and sound direction to what the picture stage found."""
+    """Adds movement, standing text and what is heard to what the picture stage found."""
 
     def __init__(self, surface: Surface) -> None:
         self._motion = Motion(surface)
+        self._text = None if surface.wraps else TextTracker()
         self._spectrometer = Spectrometer()
         self._direction: SoundDirection | None = None
         self._stereo = StereoPan()
@@ -104,12 +106,15 @@ class MotionAndSoundStage:
             self._rhythm.watch(features.time, features.picture.grey, spectra, cut=features.cut)
         if features.appearance is None:
             return features._replace(spectra=spectra)
-        movement = self._motion.measure(features.time, features.appearance.image, cut=features.cut)
-        features = features._replace(
-            pan=self._stereo.measure(features.time), rhythm=self._rhythm.measure(features.time)
+        time, cut, image, text = features.time, features.cut, features.appearance.image, features.appearance.text
+        return features._replace(
+            spectra=spectra,
+            movement=self._motion.measure(time, image, cut=cut),
+            text_lines=self._text.update(time, image, find_text_lines(text), cut=cut) if self._text else (),
+            direction=self._direction.map() if self._direction else None,
+            pan=self._stereo.measure(time),
+            rhythm=self._rhythm.measure(time),
         )
-        direction = self._direction.map() if self._direction else None
-        return features._replace(spectra=spectra, movement=movement, direction=direction)
 
 
 def perceive(clip: Clip, weights: Path = WEIGHTS, rate_hz: float = LIP_RATE_HZ) -> Generator[FrameFeatures, None, None]:
