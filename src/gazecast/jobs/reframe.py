@@ -1,63 +1,120 @@
-"""Filming a video anew through a virtual camera that follows the gaze."""
+"""Filming a video anew through a virtual camera."""
 
-from contextlib import closing
+from collections import deque
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import NamedTuple, Unpack, get_args
 
+import numpy as np
 import pandas as pd
 
-from gazecast.delivery.reframing.cameras import Camera, Crop, View
-from gazecast.delivery.reframing.paths import plan
-from gazecast.delivery.reframing.stereo import as_stereo
-from gazecast.errors import UsageError, one_of
+from gazecast.active_speaker.detector import analyse
+from gazecast.delivery.encoding.settings import checked, split_options
+from gazecast.delivery.reframing.bars import sampled_bounds
+from gazecast.delivery.reframing.camera_path import CameraPath
+from gazecast.delivery.reframing.cameras import FOV_RANGE_DEG, Camera, camera_for
+from gazecast.delivery.reframing.compositing import default_shape, parse_background
+from gazecast.delivery.reframing.contact_sheet import SHEET_SUFFIXES, ContactSheet
+from gazecast.delivery.reframing.content import Content, ContentRecorder
+from gazecast.delivery.reframing.filming import Film, fill_sheets, write_films
+from gazecast.delivery.reframing.filter_script import check_scriptable, filter_script
+from gazecast.delivery.reframing.fixes import Fix, parse_fixes
+from gazecast.delivery.reframing.formats import OutputFormat, parse_formats
+from gazecast.delivery.reframing.key_frames import KeyFrames, unusable, window_rule
+from gazecast.delivery.reframing.planner import plan
+from gazecast.delivery.reframing.scenes import scenes_of
+from gazecast.encode_options import EncodeOptions
+from gazecast.errors import InputError, UsageError, one_of
 from gazecast.files import StrPath
-from gazecast.geometry import Points, Shape
-from gazecast.jobs.maps import SavedResult, resolve_input
-from gazecast.media import Clip, Layout
-from gazecast.media.encoding.writing import PREVIEW, write_rendered
+from gazecast.jobs.maps import ResolvedInput, SavedResult, resolve_input
+from gazecast.media import Clip
+from gazecast.media.encoding.carrying import carried_over
+from gazecast.media.encoding.muxing import BY_SUFFIX, Container
+from gazecast.media.encoding.settings import Encoding
 from gazecast.models import Model
-from gazecast.options import ReadOptions
 from gazecast.outputs import OutputGuard
-from gazecast.prefetch import prefetch
-from gazecast.progress import Progress, Reporter, tracked
+from gazecast.prediction import predict_recording
+from gazecast.progress import Reporter, tracked
+from gazecast.reframe_options import LayoutChoice
 from gazecast.saliency import Saliency
-from gazecast.sizes import even_shape, pair
 from gazecast.tables import write_csv
+
+_CRF = 19  # for H.264: the result is usually encoded once more, by the site that shows it
+_MOST_ZOOM = 8
+
+
+class _Files(NamedTuple):
+    """The outputs of one format; None for those that are not wanted."""
+
+    video: Path | None
+    table: Path | None
+    script: Path | None
+    sheet: Path | None
 
 
 def reframe(
     source: SavedResult | Clip,
     out: StrPath | None = None,
     *,
-    aspect: str | None = None,
-    size: str | None = None,
-    fov_deg: float = 90,
+    aspect: str | Sequence[str] | None = None,
+    size: str | Sequence[str] | None = None,
+    layout: LayoutChoice = "auto",
+    person: int | None = None,
+    fix: str | Sequence[str] | None = None,
+    max_zoom: float | None = None,
+    fov_deg: float | None = None,
+    background: str = "blur",
+    from_path: StrPath | pd.DataFrame | None = None,
     path: StrPath | None = None,
+    script: StrPath | None = None,
+    sheet: StrPath | None = None,
     maps: SavedResult | None = None,
     model: StrPath | Model = "default",
     force: bool = False,
     reporter: Reporter | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[EncodeOptions],
 ) -> pd.DataFrame:
-    """Film a video anew through a virtual camera that follows the predicted gaze.
+    """Film a video anew through a virtual camera that follows the speaker or the gaze, and keeps faces and text whole.
+
+    Black bars are removed. Sound, subtitle tracks, chapters, titles and languages are kept.
 
     Parameters
     ----------
     source
         A video, a folder of frames, a clip from `open_clip`, or a saved result whose video can be found.
     out
-        The MP4 file. Without it, only the path is planned.
+        A ``.mp4``, ``.mov``, ``.mkv`` or ``.ts`` file. Without it, no video is rendered.
     aspect
-        As in ``"1:1"``. By default 9:16 for flat video and 16:9 for 360.
+        As in ``"1:1"``, or several, as in ``"9:16,1:1"``; each file's name then gains its aspect, as in
+        ``tall.9x16.mp4``. By default 9:16 for flat video and 16:9 for 360.
     size
-        The output's pixels, as in ``"1080x1920"``, instead of an aspect.
+        The output's pixels, as in ``"1080x1920"``, instead of an aspect; or several.
+    layout
+        ``"crop"`` fills the frame with one window, ``"split"`` stacks two, and ``"fit"`` shows the whole picture on a
+        ground. ``"auto"`` chooses for each shot.
+    person
+        Whom to follow wherever they are seen, by their number in `speakers` and on the contact sheet.
+    fix
+        Wishes for ranges of time in seconds, such as ``"12-20=fit"``, ``"1:05-1:30=person2"``, ``"40-45=still"`` or
+        ``"3-8=100,0,505,720"``.
+    max_zoom
+        How far a window may zoom in, from 1 (the full height) to 8. By default, as far as the picture stays sharp.
     fov_deg
-        For 360, the field of view along the longer side, from 20 to 140 degrees.
+        For 360, the field of view along the longer side, from 20 to 140 degrees. By default 90, with zooming in.
+    background
+        The ground of a fit: ``"blur"``, or a colour such as ``"black"`` or ``"#203040"``.
+    from_path
+        An edited path, or a few key frames, to render instead of planning: a CSV file, or a table like the result.
     path
-        The CSV file for the camera's path. By default ``<stem>.path.csv`` beside `out`.
+        The CSV file for the camera's path. By default ``<stem>.path.csv`` beside `out`, unless `from_path` is given.
+    script
+        A file for a filter graph with which FFmpeg renders the same picture.
+    sheet
+        A ``.png`` or ``.jpg`` file for a contact sheet of the shots.
     maps
-        A result of this video, or its file, to use instead of predicting.
+        A result of this video, or its file, to use instead of predicting. Faces and text still take a pass.
     model
         A name from ``gazecast models``, a model's file, or a model object.
     force
@@ -65,18 +122,19 @@ def reframe(
     reporter
         Told of progress, guesses and outputs.
     **options
-        How to read the input; see `ReadOptions`.
+        The codec, the rate control and how to read the input; see `EncodeOptions`. H.264's CRF is 19 by default.
 
     Returns
     -------
     pandas.DataFrame
-        The camera's path. A row for each frame holds time_s, shot, and either the crop x0, y0, x1, y1 in pixels or
-        azimuth_deg and elevation_deg.
+        The camera's path, with a row for each frame of each aspect: time_s, shot, the window, layout, a split's second
+        window, and aspect. A window is x0, y0, x1 and y1 in pixels or, for 360, azimuth_deg, elevation_deg, h_fov_deg
+        and v_fov_deg. The second one's columns start with ``second_``.
 
     Raises
     ------
     InputError
-        If the input cannot be read, is no video, or is not the one that the maps were made from.
+        If the input or the edited path cannot be used, or the person is not in the video.
     OutputError
         If an output cannot be written, or would replace something that only `force` may.
     UsageError
@@ -84,57 +142,127 @@ def reframe(
 
     Examples
     --------
-    >>> path = gazecast.reframe("talk.mp4", "square.mp4", aspect="1:1")
+    >>> path = gazecast.reframe("talk.mp4", "square.mp4", aspect="1:1", sheet="shots.png")
+    >>> path[["x0", "x1"]] += 10
+    >>> path = gazecast.reframe("talk.mp4", "moved.mp4", from_path=path)
     """
     reporter = reporter or Reporter()
-    if aspect and size:
-        raise UsageError("Give an aspect or a size, not both.")
-    if not 20 <= fov_deg <= 140:
-        raise UsageError(f"The field of view runs from 20 to 140 degrees, not {fov_deg}.")
-    if out:
-        one_of(Path(out).suffix, [".mp4"], "kind of output")
-    implied_path = Path(out).with_suffix(".path.csv") if out and not path else None
-    resolved = resolve_input(source, maps, reporter=reporter, **options)
+    encoding, carry, reading = split_options(options)
+    formats, ground = parse_formats(aspect, size), parse_background(background)
+    usual = Fix(layout=one_of(layout, get_args(LayoutChoice), "layout"), person=person)
+    fixes = parse_fixes(fix, usual)
+    _check_lens(fov_deg, max_zoom)
+    if from_path is not None and (usual != Fix() or fixes or max_zoom):
+        raise UsageError("An edited path is rendered as it is. Leave out --layout, --person, --fix and --max-zoom.")
+    container = _container(out, encoding) if out else None
+    encoding = _with_default_quality(checked(encoding)) if out else encoding
+    if sheet:
+        one_of(Path(sheet).suffix, SHEET_SUFFIXES, "kind of contact sheet")
+
+    resolved = resolve_input(source, maps, reporter=reporter, **reading)
     resolved.require_video("reframe")
-    guard = OutputGuard(resolved.files, named=[out, path], implied=[implied_path], force=force, reporter=reporter)
-    camera, shape = _camera(resolved.clip, aspect, size, fov_deg)
-    result = resolved.result(model, reporter)
-    times, aims, shots = plan(result, camera)
-    table = pd.DataFrame({"time_s": times, "shot": shots, **camera.columns(aims)})
-    if out:
-        with guard.writing(out) as draft:
-            _film(resolved.clip, result, camera, aims, shape, draft, reporter.task(Path(out)))
-    if table_path := path or implied_path:
-        with guard.writing(table_path) as draft:
-            write_csv(table.round(4), draft)
-    return table
+    clip = resolved.clip
+    camera = camera_for(clip.layout, fov_deg)
+    _check_fixes(fixes, clip, camera)
+    if script:
+        check_scriptable(clip.layout)
+    key_frames = None if from_path is None else KeyFrames(from_path, camera)
+    default_aspect = (key_frames.aspect if key_frames else None) or (16 / 9 if clip.surface.wraps else 9 / 16)
+    formats = formats or [OutputFormat(default_aspect)]
+    files = [_Files(*(each.named(file) if file else None for file in (out, path, script, sheet))) for each in formats]
+    named = [file for group in files for file in group]
+    if out and not path and not key_frames:
+        files = [each._replace(table=each.video and each.video.with_suffix(".path.csv")) for each in files]
+    inputs = [*resolved.files, None if isinstance(from_path, pd.DataFrame) else from_path]
+    implied = [each.table for each in files if not path]
+    guard = OutputGuard(inputs, named=named, implied=implied, force=force, reporter=reporter)
+    carry = replace(carry, drop=[*carry.drop, "spherical"])
+    carried = carried_over(clip, container, clip.start_s, carry, reporter.note) if container else None
 
-
-def _camera(clip: Clip, aspect: str | None, size: str | None, fov_deg: float) -> tuple[Camera, Shape]:
-    """With the shape of its pictures."""
-    spherical = clip.surface.wraps
-    if size:
-        width, height = pair(size, "1080x1920", 16, 8192)
+    content = None
+    if key_frames:
+        times = clip.frame_times()
+        bounds = sampled_bounds(clip) if key_frames.has_open_fit else camera.picture
+        paths = [key_frames.path(times, each.aspect, bounds) for each in formats]
     else:
-        width, height = pair(aspect or ("16:9" if spherical else "9:16"), "9:16", 0.1, 1e4)
-    if not 0.1 <= width / height <= 10:
-        raise UsageError("The picture may be at most ten times as wide as high, or as high as wide.")
-    camera = View(clip.layout, width / height, fov_deg) if spherical else Crop(clip.layout, width / height)
-    return camera, even_shape((height, width)) if size else camera.shape
+        result, content = analyse_for_framing(resolved, model, reporter)
+        _check_people([usual, *fixes], content, clip)
+        scenes = list(scenes_of(result, content, camera, fixes, usual))
+        zoom = max_zoom or (1 if fov_deg and clip.surface.wraps else None)
+        paths = [plan(scenes, result.times, camera, each.aspect, shape=each.shape, max_zoom=zoom) for each in formats]
+    shapes = [each.shape or default_shape(planned) for each, planned in zip(formats, paths, strict=True)]
+
+    sheets = [ContactSheet(planned, ground, content) for planned in paths] if sheet else []
+    if out and container and carried:
+        with ExitStack() as stack:
+            drafts = [stack.enter_context(guard.writing(each.named(out))) for each in formats]
+            films = [
+                Film(draft, planned, shape, ground, encoding, container, carried)
+                for draft, planned, shape in zip(drafts, paths, shapes, strict=True)
+            ]
+            write_films(clip, films, sheets, reporter.task(Path(out)))
+    elif sheet:
+        fill_sheets(clip, sheets, reporter.task(Path(sheet)))
+    for number, (wanted, planned) in enumerate(zip(files, paths, strict=True)):
+        if wanted.table:
+            with guard.writing(wanted.table) as draft:
+                write_csv(planned.table().round(4), draft)
+        if wanted.script:
+            with guard.writing(wanted.script) as draft:
+                draft.write_text(filter_script(planned, shapes[number], ground))
+        if wanted.sheet:
+            with guard.writing(wanted.sheet) as draft:
+                sheets[number].write(draft)
+    return pd.concat(map(CameraPath.table, paths), ignore_index=True)
 
 
-def _film(
-    clip: Clip, result: Saliency, camera: Camera, aims: Points, shape: Shape, path: Path, progress: Progress
-) -> None:
-    """Write what the camera sees. `aims` has a point for each of the result's frames."""
-    assert clip.fps
-    source_shape = camera.source_shape(shape)
-    pictures = ((time, picture.rgb(source_shape)) for time, picture in clip.frames() if picture)
-    ambisonic = clip.track is not None and clip.track.channels.is_ambisonic
-    sound = as_stereo(clip.track, result.times, aims) if clip.track and ambisonic else clip.track
-    with closing(prefetch(pictures, depth=3)) as ready:
-        frames = (
-            (time, camera.render(image, aims[result.frame_at(time)], shape))
-            for time, image in tracked(ready, clip, progress)
-        )
-        write_rendered(path, clip, frames, layout=Layout(shape), sound=sound, encoding=replace(PREVIEW, crf=19))
+def analyse_for_framing(
+    resolved: ResolvedInput, model: StrPath | Model, reporter: Reporter
+) -> tuple[Saliency, Content]:
+    """The clip's maps and content, from one pass with the default model. Saved maps hold no faces or text."""
+    clip, recorder = resolved.clip, ContentRecorder(resolved.clip)
+    progress = reporter.task(clip.path)
+    if not resolved.saved:
+        return predict_recording(clip, model, recorder.recorded, progress), recorder.content()
+    times = ((features.time,) for features, _ in recorder.recorded(analyse(clip)))
+    deque(tracked(times, clip, progress), maxlen=0)
+    return resolved.saved[0], recorder.content()
+
+
+def _container(out: StrPath, encoding: Encoding) -> Container:
+    container = BY_SUFFIX[one_of(Path(out).suffix, BY_SUFFIX, "kind of output")]
+    if encoding.codec == "av1" and container.muxer in ("mov", "mpegts"):
+        raise UsageError(f"{container.title} cannot hold AV1. Write a .mp4 or .mkv file.")
+    return container
+
+
+def _with_default_quality(encoding: Encoding) -> Encoding:
+    is_open = encoding.codec == "h264" and encoding.crf is None and encoding.bitrate is None
+    return replace(encoding, crf=_CRF) if is_open else encoding
+
+
+def _check_lens(fov_deg: float | None, max_zoom: float | None) -> None:
+    narrowest, widest = FOV_RANGE_DEG
+    if fov_deg is not None and not narrowest <= fov_deg <= widest:
+        raise UsageError(f"The field of view runs from {narrowest} to {widest} degrees, not {fov_deg}.")
+    if max_zoom is not None and not 1 <= max_zoom <= _MOST_ZOOM:
+        raise UsageError(f"The zoom runs from 1 to {_MOST_ZOOM}, not {max_zoom}.")
+
+
+def _check_fixes(fixes: Sequence[Fix], clip: Clip, camera: Camera) -> None:
+    end_s = clip.start_s + clip.duration_s
+    for fix in fixes:
+        if clip.duration_s and (fix.start_s >= end_s or fix.end_s <= clip.start_s):
+            raise InputError(f"{clip.path} runs from {clip.start_s:.2f} to {end_s:.2f} s, so a fixed range misses it.")
+        if fix.window and unusable(np.array([fix.window]), camera)[0]:
+            raise UsageError(f"A fixed window cannot be shown. {window_rule(camera)}.")
+
+
+def _check_people(fixes: Sequence[Fix], content: Content, clip: Clip) -> None:
+    known = sorted(set(content.faces["person"]))
+    for fix in fixes:
+        if fix.person is not None and fix.person not in known:
+            found = (
+                f"Its people are numbered {known[0]} to {known[-1]}; --sheet shows them" if known else "It has no faces"
+            )
+            raise InputError(f"{clip.path} has no person {fix.person}. {found}.")

@@ -1,1 +1,1 @@
-"""A virtual camera that follows the gaze."""
+"""A virtual camera that follows the speaker and the gaze, and keeps faces and text whole."""
