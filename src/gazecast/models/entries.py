@@ -26,10 +26,11 @@ class Entry:
         default="", repr=False
     )  # below gazecast.models: a class of models, or a function of one `FrameInput`
     options: Mapping[str, Option] = field(default_factory=dict)
+    weights: tuple[str, ...] = field(default=("*",), repr=False)  # patterns of the shipped files that it uses
 
 
 def _classical(name: str, module: str, summary: str, citation: str, **options: Option) -> Entry:
-    return Entry(name, summary, citation, f"classical.{module}.{name}", options)
+    return Entry(name, summary, citation, f"classical.{module}.{name}", options, ("classical.*", "appearance.*"))
 
 
 CLASSICAL = (
@@ -69,8 +70,11 @@ ENTRIES = (
         "sidaty", "Static, dynamic and talking-face maps", "Sidaty, Larabi and Saadane, Electronic Imaging 2016",
         "sidaty.Sidaty", _SIDATY,
     ),
-    Entry("omniavs", "The OmniAVS network in its small preset", "after Zhu et al., OmniAVS", "omniavs.OmniAVSModel"),
+    Entry(
+        "omniavs", "The OmniAVS network in its small preset", "after Zhu et al., OmniAVS", "omniavs.OmniAVSModel",
+        weights=("omniavs.*",),
+    ),
     *CLASSICAL,
-    Entry("prior", "The centre, or the equator", "baseline", "baselines.Prior"),
-    Entry("sound-energy", "Where ambisonic sound is loud", "baseline", "baselines.SoundEnergy"),
+    Entry("prior", "The centre, or the equator", "baseline", "baselines.Prior", weights=()),
+    Entry("sound-energy", "Where ambisonic sound is loud", "baseline", "baselines.SoundEnergy", weights=()),
 )  # fmt: skip

@@ -186,7 +186,8 @@ def version_of(model: StrPath | Model) -> str:
     if isinstance(model, str | PathLike):
         path, name, _ = _parsed(fspath(model))
         if path or name in _BUILT_IN:
-            files = [*sorted(WEIGHTS.iterdir()), *([path] if path else [])]
+            patterns = _BUILT_IN[name].weights if name in _BUILT_IN else ("*",)
+            files = [file for pattern in patterns for file in sorted(WEIGHTS.glob(pattern))] + ([path] if path else [])
             return f"{gazecast.__version__} {name_of(model)} {[_digest(file, stamp(file)) for file in files]}"
     code = _outside(name) if isinstance(model, str | PathLike) else model
     return f"{gazecast.__version__} {name_of(model)} {getattr(code, 'version', None) or uuid4()}"
