@@ -148,6 +148,9 @@ LOOKALIKES = {
     "mirrored border": _panelled(2),
     "wallpaper": np.tile(np.roll(made.texture(40, 40), 20, axis=1), (4, 8, 1)),
     "one talker twice": np.hstack([made.puppet(0, 160)] * 2),
+    "binoculars": cv2.GaussianBlur(
+        np.tile(np.linalg.norm(grid((160, 160)) - 0.5, axis=-1) < 0.43, 2)[..., None] * (FLAT // 8 + 180), (0, 0), 4
+    ),
     "call grid": np.tile(made.texture(80, 160), (2, 2, 1)),
 }
 

@@ -50,6 +50,7 @@ _BARE_CUBE_EDGES = 0.33  # the share that may lie in bare sky, and match nothing
 _EYES_ALIKE, _EYES_ALIKE_BY_SHAPE = (0.75, 0.4), (0.6, 0.15)
 _LEAST_PARALLAX_PX = 0.5
 _LEAST_RIM_BRIGHTNESS = 0.55  # of a fisheye's circle, over that of its middle
+_MOST_GLOW = 0.25  # just outside the circle, over the brightness of its rim
 _BLACK, _BLANK_DEVIATION = 24, 2  # grey levels
 _WIDEST_BAR = 0.4
 # Votes. A frame with plain edges, or a first frame that may be a title, counts half against 360.
@@ -216,6 +217,8 @@ def _has_parallax(frame: Image) -> bool:
 
 def _is_half_sphere(frame: Image) -> bool:
     """VR180 has no seam. So it needs parallax, which one picture shown twice lacks, or else unmistakable poles."""
+    if _is_black_outside(*_two_squares(frame)):  # the rim of a binocular mask is drawn out as a pole is
+        return False
     side = seams.SHAPE[0]
     square = cv2.resize(np.hsplit(frame, 2)[0], (side, side), interpolation=cv2.INTER_AREA)
     poles = seams.measure_poles(square.astype(np.float32))
@@ -244,13 +247,22 @@ def _bar_width(brightest: Array) -> int:
     return width if width < _WIDEST_BAR * len(brightest) else 0
 
 
-def _has_two_circles(frame: Image) -> bool:
+def _two_squares(frame: Image) -> tuple[Image, Array]:
+    """A small copy, and each pixel's distance from the centre of its half, which is 1 at the half's sides."""
     small = cv2.resize(frame, (128, 64), interpolation=cv2.INTER_AREA)
-    radius = np.tile(2 * np.linalg.norm(grid((64, 64)) - 0.5, axis=-1), 2)
-    black_outside = np.mean(small[radius > 1.08] < _BLACK) > 0.97
+    return small, np.tile(2 * np.linalg.norm(grid((64, 64)) - 0.5, axis=-1), 2)
+
+
+def _is_black_outside(small: Image, radius: Array) -> bool:
+    return bool(np.mean(small[radius > 1.08] < _BLACK) > 0.97)
+
+
+def _has_two_circles(frame: Image) -> bool:
+    small, radius = _two_squares(frame)
     middle, rim = small[radius < 0.85], small[(radius > 0.88) & (radius < 0.95)]
     lit_to_the_rim = np.mean(middle > _BLACK) > 0.8 and rim.mean() > _LEAST_RIM_BRIGHTNESS * middle.mean()
-    return bool(black_outside and lit_to_the_rim)
+    sharp_rim = small[(radius > 1.03) & (radius < 1.08)].mean() < _MOST_GLOW * rim.mean()
+    return bool(_is_black_outside(small, radius) and lit_to_the_rim and sharp_rim)
 
 
 def _cube_packing(frame: Image) -> str | None:
