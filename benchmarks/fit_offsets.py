@@ -17,23 +17,28 @@ import gazecast
 from gazecast.delivery.encoding.offsets import OffsetMapping
 
 SETS, SECONDS, WIDTH, CRF = ("sequences", "footage"), 3, 512, 28
+SHARP_BITS = 2.5  # clips with surer maps, mostly of faces, must keep the limits as a group of their own
 # Below the 1.3 dB, 0.3 dB and equal size that the results should keep, to leave room for other footage.
 MOST_PLAIN_LOSS_DB, MOST_GAZE_LOSS_DB, LARGEST_SIZE = 1.2, 0.22, 0.98
 # Each setting's start, the size of a first step, and its bounds.
 SETTINGS = {
-    "qp_per_doubling": (3.0, 0.7, 1, 8),
-    "even_share": (0.3, 0.1, 0.03, 0.9),
-    "blur": (0.015, 0.01, 0, 0.06),
-    "half_sure_bits": (0.3, 0.3, 0, 3),
-    "stray_share": (0.1, 0.08, 0, 0.7),
-    "lowest": (-3.0, 1.0, -8, 0),
+    "qp_per_doubling": (3.6, 0.4, 1, 8),
+    "even_share": (0.38, 0.08, 0.03, 0.9),
+    "sureness_power": (-0.33, 0.07, -0.45, 0.5),
+    "stray_per_bit": (0.08, 0.02, 0, 0.3),
 }
 START, STEPS, LOW, HIGH = np.array(list(SETTINGS.values())).T
 
 
 def training_excerpts(data):
     stimuli = {name: gazecast.open_dataset(Path(data, name)).split("train") for name in SETS}
-    return [(name, Excerpt.of(stimulus, SECONDS, WIDTH)) for name in SETS for stimulus in stimuli[name]]
+    excerpts = [(name, Excerpt.of(stimulus, SECONDS, WIDTH)) for name in SETS for stimulus in stimuli[name]]
+    return [("sharp maps" if information_bits(each) > SHARP_BITS else name, each) for name, each in excerpts]
+
+
+def information_bits(excerpt):
+    result = excerpt.analysis("default")[0]
+    return np.mean([result.surface.mean(each * np.log2(each.clip(1e-9))) for each in result.maps])
 
 
 def trial(excerpts, mapping):
@@ -74,10 +79,14 @@ def fit(excerpts, trials):
         options={"maxiter": trials},
     )
     # The best of those within the limits or, failing any, the one that breaks them least.
-    best = max(tables, key=lambda each: (min(0, margins(tables[each]).min()), tables[each]["saved"].mean()))
+    merits = {
+        mapping: (min(0, margins(table).min()), table.groupby("set")["saved"].mean().mean())
+        for mapping, table in tables.items()
+    }
+    best = max(merits, key=merits.get)
     return best, tables[best]
 
 
 if __name__ == "__main__":
-    best, table = fit(training_excerpts(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 30)
+    best, table = fit(training_excerpts(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 8)
     print(table.round(2).to_string(), table.groupby("set").mean().round(2).to_string(), best, sep="\n")

@@ -40,9 +40,9 @@ def test_offsets_are_near_zero_at_the_gaze_and_rise_smoothly_elsewhere():
 
 def test_a_less_sure_map_is_followed_less():
     peak, spans = made.result([(0.5, 0.5)])[0], []
-    for share in (0, 0.1, 0.5, 1):
+    for share in (0, 0.02, 0.1, 0.5):
         result = Saliency.collect([Estimate(0.0, share * peak + 1 - share)], Plane(), {})
-        spans.append(np.abs(GazeOffsets(result, HD)(0, BLOCKS)).max())
+        spans.append(np.ptp(GazeOffsets(result, HD)(0, BLOCKS)))
     assert spans[0] < 0.01 and (np.diff(spans) > 0).all()
 
 

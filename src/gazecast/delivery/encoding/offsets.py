@@ -15,22 +15,27 @@ from gazecast.saliency import Saliency
 MOST_STRENGTH = 3.0
 _QP_PER_HALF_RATE = 6  # steps of QP that halve a block's bits
 _QP_PER_DOUBLE_ERROR = 5  # and that double its squared error: about 0.6 dB a step
-_SMOOTHING_S = 0.3  # the deviation of the Gaussian that joins neighbouring maps
-_SMOOTHING_LEAD = 0.25  # in deviations: a map's offsets hold until the next one, so the middle lies after its time
+_SMOOTHING_LEAD = 0.25  # in deviations: later frames are predicted from earlier ones, so the middle lies ahead
+_SMOOTHING_REACH = 2.25  # in deviations
 _SAMPLES_ACROSS = 256  # at which the frame's layout is sampled along its longer side
 _TOUCHED = 0.05  # the share of a block that a face or text must cover for it to be protected
+_LEAST_BITS, _USUAL_BITS = 0.5, 2.0  # of information: a map that is little more than a centre bias, and a usual one
+_MOST_STRAY = 0.5
 _SLACK_S = 1e-4
 
 
 @dataclass(frozen=True)
 class OffsetMapping:
-    """How gaze becomes offsets. `benchmarks/fit_offsets.py` fits the first six on the training clips."""
+    """How gaze becomes offsets. `benchmarks/fit_offsets.py` fits the first four on the training clips."""
 
-    qp_per_doubling: float = 3.0  # of a block's weight. For squared error alone, theory gives 3
-    even_share: float = 0.3  # of the weight, which is spread evenly so that the rest stays watchable
-    blur: float = 0.015  # in picture widths
-    half_sure_bits: float = 0.0  # a map that says this much, against a uniform one, is followed at half strength
-    stray_share: float = 0.1  # of real gaze that is taken to fall anywhere, when quality at the gaze is held
+    qp_per_doubling: float = 3.332  # of a block's weight. For squared error alone, theory gives 3
+    even_share: float = 0.361  # of the weight, which is spread evenly so that the rest stays watchable
+    sureness_power: float = -0.189  # of a map's information, which scales its offsets; see `_followed`
+    stray_per_bit: float = 0.08  # the share of the expected gaze that falls anywhere: it strays most from a sharp map
+    # These are set. On the training clips, other values only traded one kind of quality for another.
+    gaze_power: float = 2.0  # sharpens the map into the expected gaze, at which quality is held
+    blur: float = 0.02  # in picture widths
+    smoothing_s: float = 0.4  # the deviation of the Gaussian that joins neighbouring maps
     lowest: float = -3.0  # the finest offset; a lower one could make a file larger
     highest: float = 12.0
     face_cap: float = 3.0
@@ -71,10 +76,12 @@ class GazeOffsets:
         density, information_bits, faces, text = self._on_frame(index)
         gaze = _block_means(density, grid)
         gaze /= max(gaze.mean(), 1e-9)
-        sureness = information_bits / max(information_bits + mapping.half_sure_bits, 1e-9)
-        offsets = -self._strength * sureness * mapping.qp_per_doubling * np.log2(_mixed(gaze, mapping.even_share))
+        qp_per_doubling = self._strength * mapping.qp_per_doubling * _followed(information_bits, mapping)
+        offsets = -qp_per_doubling * np.log2(_mixed(gaze, mapping.even_share))
         # Shifted so that the squared error under the expected gaze stays what it would be without offsets.
-        expected_gaze = _mixed(gaze, mapping.stray_share)
+        sharpened = gaze.clip(0) ** mapping.gaze_power
+        stray_share = min(mapping.stray_per_bit * information_bits, _MOST_STRAY)
+        expected_gaze = _mixed(sharpened / max(sharpened.mean(), 1e-9), stray_share)
         offsets -= _QP_PER_DOUBLE_ERROR * np.log2(np.mean(expected_gaze * 2 ** (offsets / _QP_PER_DOUBLE_ERROR)))
         offsets = offsets.clip(mapping.lowest, mapping.highest * self._strength)
         for mask, cap in ((faces, mapping.face_cap), (text, mapping.text_cap)):
@@ -99,11 +106,11 @@ class GazeOffsets:
 
     def _smoothed(self, index: int) -> Map:
         """The map, averaged with its neighbours in the same shot."""
-        times = self._result.map_times
-        middle = times[index] + _SMOOTHING_LEAD * _SMOOTHING_S
-        near = np.arange(*np.searchsorted(times, [middle - 2.25 * _SMOOTHING_S, middle + 2.25 * _SMOOTHING_S]))
+        times, deviation_s = self._result.map_times, self._mapping.smoothing_s
+        middle, reach_s = times[index] + _SMOOTHING_LEAD * deviation_s, _SMOOTHING_REACH * deviation_s
+        near = np.arange(*np.searchsorted(times, [middle - reach_s, middle + reach_s]))
         near = near[self._shots[near] == self._shots[index]]
-        weights = np.exp(-0.5 * ((times[near] - middle) / _SMOOTHING_S) ** 2)
+        weights = np.exp(-0.5 * ((times[near] - middle) / deviation_s) ** 2)
         return np.average([self._result.maps[each] for each in near], axis=0, weights=weights).astype(np.float32)
 
 
@@ -111,6 +118,15 @@ def check_strength(strength: float) -> None:
     """Raises UsageError if it is out of range."""
     if not 0 <= strength <= MOST_STRENGTH:
         raise UsageError(f"The strength runs from 0 to {MOST_STRENGTH:g}, not {strength}.")
+
+
+def _followed(information_bits: float, mapping: OffsetMapping) -> float:
+    """The factor on a map's offsets, by how much it says against a uniform one.
+
+    The spread of a map's logarithm already grows about as the root of its information. A power between -0.5 and 0
+    only slows that growth: a vague map still gets narrow offsets, and a uniform one none.
+    """
+    return (max(information_bits, _LEAST_BITS) / _USUAL_BITS) ** mapping.sureness_power
 
 
 def _mixed(density: Array, even_share: float) -> Array:
