@@ -18,7 +18,7 @@ import gazecast
 from gazecast.active_speaker.detector import SpeakerDetector
 from gazecast.perception.features import perceive
 from gazecast.synthetic import beats
-from gazecast.synthetic.edits import Shot, stage_edit
+from gazecast.synthetic.edits import programme, stage_edit
 from gazecast.synthetic.talking_heads import FPS
 
 WORK = Path(tempfile.gettempdir(), "gazecast-speakers")
@@ -88,25 +88,6 @@ def grids(data):
     )
 
 
-def programme(data, people, seed, one_recording):
-    """Two or three people take three turns each, all from one recording or each from another."""
-    random, turns = np.random.default_rng(seed), []
-    for person in random.permutation(people)[: 2 + seed % 2]:
-        lengths = {
-            path: gazecast.open_clip(path).duration_s - 0.2 for path in sorted((data / "voices" / person).iterdir())
-        }
-        if one_recording:
-            longest = sorted(lengths, key=lengths.get)[-max(2, len(lengths) // 4) :]
-            clip = longest[random.integers(len(longest))]
-            edges = min(lengths[clip], 12) * (np.arange(4) + np.r_[0, random.uniform(-0.2, 0.2, 2), 0]) / 3
-            turns.append([Shot(person, clip, *edges[turn : turn + 2]) for turn in range(3)])
-        else:
-            turns.append(
-                [Shot(person, clip, 0, random.uniform(2, 3.8)) for clip in random.permutation(list(lengths))[:3]]
-            )
-    return [shot for round_ in zip(*turns, strict=True) for shot in round_]
-
-
 def edits(data, people=UNSEEN, count=8):
     """The diarisation error rate, with no collar."""
     from pyannote.core import Annotation, Segment, Timeline
@@ -116,7 +97,9 @@ def edits(data, people=UNSEEN, count=8):
         metric = DiarizationErrorRate()
         for seed in range(count):
             path = WORK / f"edit-{people[0]}-{one_recording}-{seed}.mp4"
-            talking = stage_edit(path, programme(data, people, seed, one_recording), seed)
+            talking = stage_edit(
+                path, programme([data / "voices" / name for name in people], seed, one_recording=one_recording), seed
+            )
             truth, found = Annotation(), Annotation()
             for frame, person in enumerate(talking):
                 if person:

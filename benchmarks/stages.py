@@ -20,7 +20,7 @@ from gazecast.perception.shots import CutDetector
 STAGES = {
     "appearance": [(PictureStage, "process"), (TextTracker, "update")],
     "motion": [(Motion, "measure"), (CutDetector, "is_cut")],
-    "speakers": [(SpeakerDetector, name) for name, member in vars(SpeakerDetector).items() if callable(member)],
+    "speakers": [(SpeakerDetector, "_watch"), (SpeakerDetector, "_judge")],
     "sound": [(MotionAndSoundStage, "hear"), (MotionAndSoundStage, "process")],
     "fusion": [(Fusion, "step")],
 }

@@ -9,14 +9,16 @@ import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from gazecast.active_speaker.people import PeopleWeights, log_distances
-from gazecast.active_speaker.traits import TRAITS, VOICE_TRAITS, Traits
+from gazecast.active_speaker.people import Matrix, PeopleWeights, log_distances
+from gazecast.active_speaker.traits import TRAITS, Traits
 from gazecast.geometry import Array
 from gazecast.media import Layout, Picture, open_clip
 from gazecast.perception.appearance import AppearanceNetwork
 from gazecast.perception.spectra import Spectra, spectra_of
 from gazecast.synthetic.edits import SHAPE, Camera
 
+_WHITENED = ("colours", "features")
+_SHRINKAGE, _AXES = 0.1, 20
 _LOOKS = 2  # pictures of each shot
 _OTHER_RECORDINGS = 0.25  # the share of the right pairs' weight that goes to a person in another place or outfit
 _ONE_STUDIO = 0.3  # the share of the wrong pairs' weight that goes to two people in the same place
@@ -48,7 +50,7 @@ def film_shots(clips: Sequence[tuple[str, str, Path]], weights: Path) -> Iterato
             for first_s in np.arange(start_s, start_s + heard_s, 1 / 6):
                 if (within := (first_s <= spectra.times) & (spectra.times < first_s + 1 / 6)).any():
                     traits.hear([Spectra(spectra.times[within], spectra.values[:, within])])
-            if traits.reliability("skin"):
+            if traits.reliability("colours"):
                 yield Shot(person, studio, path, traits)
 
 
@@ -56,6 +58,18 @@ def _square(picture: Picture) -> Array:
     image = picture.rgb(picture.layout.shape)
     left = (image.shape[1] - len(image)) // 2
     return cv2.resize(image[:, left : left + len(image)], (160, 160), interpolation=cv2.INTER_AREA)
+
+
+def _whitening(shots: Sequence[Shot], name: str) -> Matrix:
+    """By the covariance within a clip (Hatch, Kajarekar and Stolcke 2006), keeping the axes that vary the most."""
+    measured = [shot for shot in shots if shot.traits.reliability(name)]
+    vectors = np.array([shot.traits.mean(name) for shot in measured])
+    clips = np.array([str(shot.clip) for shot in measured])
+    within = np.cov(vectors - [vectors[clips == clip].mean(axis=0) for clip in clips], rowvar=False)
+    variances, axes = np.linalg.eigh(within + _SHRINKAGE * within.diagonal().mean() * np.eye(len(within)))
+    matrix = axes / np.sqrt(variances)
+    widest = np.linalg.eigh(np.cov(vectors @ matrix, rowvar=False))[1][:, -_AXES:]
+    return (matrix @ widest).round(4).tolist()
 
 
 def fit_people(shots: Sequence[Shot]) -> PeopleWeights:
@@ -75,11 +89,12 @@ def fit_people(shots: Sequence[Shot]) -> PeopleWeights:
     importance = sum(kind * weight / max(1, kind.sum()) for kind, weight in kinds)
     traits = [shot.traits for shot in shots]
     both_talk = np.random.default_rng(0).random(len(person)) > _SILENT_SHARE
+    whitening = {name: _whitening(shots, name) for name in _WHITENED}
     even, columns = {}, []
     for name in TRAITS:
-        distances, reliability = (values[pairs] for values in log_distances(traits, traits, name))
+        distances, reliability = (values[pairs] for values in log_distances(traits, traits, name, whitening.get(name)))
         even[name] = round(float(np.average(distances, weights=importance * reliability + 1e-12)), 3)
-        columns.append((even[name] - distances) * reliability * (both_talk if name in VOICE_TRAITS else 1))
-    fitted = LogisticRegression(C=50).fit(np.column_stack(columns), person, sample_weight=importance)
+        columns.append((even[name] - distances) * reliability * (both_talk if name == "pitch" else 1))
+    fitted = LogisticRegression(C=200).fit(np.column_stack(columns), person, sample_weight=importance)
     slopes = dict(zip(TRAITS, fitted.coef_[0].clip(0).round(3).tolist(), strict=True))
-    return PeopleWeights(even, slopes, round(float(fitted.intercept_[0]), 3))
+    return PeopleWeights(even, slopes, round(float(fitted.intercept_[0]), 3), whitening)

@@ -1,5 +1,6 @@
 """The speaker stage's weights, from `voices`, the GRID clips of `talkers`, and `conversations`."""
 
+import logging
 from pathlib import Path
 
 import msgspec
@@ -8,12 +9,14 @@ import torch
 from gazecast.active_speaker import people, probability
 from gazecast.files import atomic
 from gazecast.synthetic.calls import StagedCall, stage_calls
+from gazecast.synthetic.edits import programme, stage_edit
+from gazecast.synthetic.talking_heads import FPS
 from gazecast.training.engine import Schedule
 from recipes.speaker.alignment import aligned
 from recipes.speaker.lip_sync import LipSync, export_networks, train
 from recipes.speaker.people import film_shots, fit_people
 from recipes.speaker.samples import SampleMaker, sound_effects
-from recipes.speaker.speaking import Block, annotated_truths, fit_speaking, record
+from recipes.speaker.speaking import Block, annotated_truths, fit_speaking, left_out_accuracies, record
 from recipes.speaker.talkers import Talker, read_talkers
 
 TEST_PEOPLE = ("p16", "p17", "p18", "p19")  # nothing is trained or fitted on them, nor on talkers/talk*
@@ -46,7 +49,9 @@ def train_speaker_stage(data: Path, work: Path, out: Path) -> None:
         train_round(number, [name for name in clips if name not in VALIDATION_PEOPLE], epochs, 4e-3)
     _write(probability.SpeakingWeights(), out / probability.FILE)
     annotated = [record(path, truth, out) for path, truth in annotated_truths(data / "conversations")]
-    _write(fit_speaking(annotated, validation_calls(data, work / "calls", out)), out / probability.FILE)
+    staged = validation_calls(data, work / "calls", out) + validation_edits(data, work / "edits", out)
+    _write(fit_speaking(annotated, staged), out / probability.FILE)
+    logging.getLogger(__name__).info("Accuracy on left-out conversations: %s", left_out_accuracies(annotated, staged))
     train_round(3, list(clips), 9, 2.5e-3)
     _write(fit_people(list(film_shots(shot_clips(data), out))), out / people.FILE)
 
@@ -68,6 +73,17 @@ def validation_calls(data: Path, folder: Path, weights: Path) -> list[list[Block
     return [recorded(call) for call in stage_calls(clips, folder, casts=5)]
 
 
+def validation_edits(data: Path, folder: Path, weights: Path) -> list[list[Block]]:
+    """Programmes of short shots, recorded."""
+
+    def recorded(seed: int) -> list[Block]:
+        shots = programme([data / "voices" / name for name in VALIDATION_PEOPLE], seed)
+        talking = stage_edit(path := folder / f"{seed}.mp4", shots, seed)
+        return record(path, lambda time, _: talking[round(time * FPS)] is not None, weights)
+
+    return [recorded(seed) for seed in range(4)]
+
+
 def shot_clips(data: Path) -> list[tuple[str, str, Path]]:
     """Person, studio and clip. The GRID people share a studio, and have one clip each, which is filmed three times."""
     return [
@@ -79,4 +95,4 @@ def shot_clips(data: Path) -> list[tuple[str, str, Path]]:
 
 def _write(weights: object, path: Path) -> None:
     with atomic(path) as draft:
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(weights)) + b"\n")
+        draft.write_bytes(msgspec.json.encode(weights) + b"\n")

@@ -1,13 +1,12 @@
 """Fitting how far the networks' scores are believed, on annotated conversations and on staged calls."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, fields, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
+from scipy.optimize import approx_fprime, least_squares
 
 from gazecast.active_speaker.detector import SpeakerDetector
 from gazecast.active_speaker.lip_sync import Scores
@@ -18,9 +17,9 @@ from gazecast.perception.faces import Face
 from gazecast.perception.features import perceive
 
 Truth = Callable[[float, Face], float]  # whether that face talks at that time; NaN if unknown
-_WRONG_LABELS = 0.04
-_PULL = 0.002  # towards the starting values, which keeps weights that the data say little about sensible
-_DURATIONS = np.array([field.name.endswith("_s") for field in fields(SpeakingWeights)])  # fitted as logarithms
+FITTED = ("moving", "moving_bias", "unheard_bias", "sync", "sync_bias", "silence", "overlap", "phrase_s", "tied")
+_SHARES = (1, 0.5, 1.5)  # of the annotated clips, the same muted, and the staged ones
+_PULL = 0.05  # towards the starting values, which keeps weights that the data say little about sensible
 
 
 class Block(NamedTuple):
@@ -64,7 +63,11 @@ def muted(blocks: Sequence[Block]) -> list[Block]:
 def _without_still_faces(blocks: Sequence[Block]) -> list[Block]:
     """Staged listeners are frozen pictures, and so too easy to count."""
     return [
-        block._replace(talking=np.where((block.scores.moving > 0).mean(axis=1) > 0.05, block.talking, np.nan))
+        block._replace(
+            talking=np.where(
+                (block.scores.moving[: block.talking.shape[1]] > 0).mean(axis=1) > 0.05, block.talking, np.nan
+            )
+        )
         for block in blocks
     ]
 
@@ -96,26 +99,32 @@ def chances_of_truth(blocks: Sequence[Block], weights: SpeakingWeights) -> Array
     return np.concatenate(chances)
 
 
+def left_out_accuracies(annotated: Sequence[Sequence[Block]], staged: Sequence[Sequence[Block]]) -> list[float]:
+    """For each annotated clip, under the weights that are fitted without it."""
+    accuracies = []
+    for index, blocks in enumerate(annotated):
+        weights = fit_speaking([*annotated[:index], *annotated[index + 1 :]], staged)
+        accuracies.append(float(np.mean(chances_of_truth(blocks, weights) > 0.5)))
+    return accuracies
+
+
 def fit_speaking(
-    annotated: Sequence[Sequence[Block]], staged: Sequence[Sequence[Block]], iterations: int = 15
+    annotated: Sequence[Sequence[Block]], staged: Sequence[Sequence[Block]], iterations: int = 4
 ) -> SpeakingWeights:
-    """To three groups: the annotated clips, the same without sound, and the staged ones."""
-    groups = [annotated, [muted(blocks) for blocks in annotated], [_without_still_faces(b) for b in staged]]
-    groups[-1] = [blocks for blocks in groups[-1] if any(np.isfinite(block.talking).any() for block in blocks)]
-    shares = (1, 0.5, 1.5)
-    start = np.array(astuple(SpeakingWeights()))
+    """By the least Brier score, which wrong labels sway little: on the annotated clips, muted too, and the staged."""
+    groups = annotated, [muted(blocks) for blocks in annotated], [_without_still_faces(blocks) for blocks in staged]
+    start = np.array([getattr(SpeakingWeights(), name) for name in FITTED])
 
-    def changed(steps: Array) -> SpeakingWeights:
-        return SpeakingWeights(*np.where(_DURATIONS, start * np.exp(steps), start + steps).tolist())
+    def errors(values: Array) -> Array:
+        weights, parts = SpeakingWeights(**dict(zip(FITTED, values.tolist(), strict=True))), []
+        for share, group in zip(_SHARES, groups, strict=True):
+            for blocks in group:
+                wrong = 1 - chances_of_truth(blocks, weights)
+                parts.append(wrong * np.sqrt(share / len(group) / max(1, len(wrong))))
+        return np.concatenate([*parts, _PULL * (values - start)])
 
-    def loss(steps: Array) -> float:
-        def surprise(blocks: Sequence[Block]) -> float:
-            return -np.log(_WRONG_LABELS + (1 - 2 * _WRONG_LABELS) * chances_of_truth(blocks, changed(steps))).mean()
+    def slopes(values: Array) -> Array:
+        return approx_fprime(values, errors, 0.01)
 
-        return (
-            np.dot(shares, [np.mean([surprise(blocks) for blocks in group]) for group in groups])
-            + _PULL * steps @ steps
-        )
-
-    best = changed(minimize(loss, 0 * start, method="L-BFGS-B", options={"maxiter": iterations, "eps": 1e-3}).x)
-    return replace(best, **{field.name: round(getattr(best, field.name), 3) for field in fields(best)})
+    best = least_squares(errors, start, slopes, max_nfev=iterations).x
+    return SpeakingWeights(**dict(zip(FITTED, best.round(3).tolist(), strict=True)))

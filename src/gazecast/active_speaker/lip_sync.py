@@ -72,8 +72,9 @@ class LipSyncScorer:
         self._watch(end_frame - count, end_frame)
 
     def scores(self, tracks: Sequence[FaceTrack]) -> Scores:
-        """Up to the last `advance`."""
+        """Up to the last `advance`: for those tracks, and after them for the other faces of the last seconds."""
         mouths = [self._mouths.get(track) or _Mouth(self._surface) for track in tracks]
+        mouths += [mouth for track, mouth in self._mouths.items() if track.number and track not in tracks]
         frames = self._end_frame - DELAY_FRAMES + np.arange(-HISTORY_FRAMES, 0)
         moving = np.reshape([mouth.moving for mouth in mouths], (-1, HISTORY_FRAMES))
         lips = np.reshape([mouth.embeddings for mouth in mouths], (-1, HISTORY_FRAMES, EMBEDDING))

@@ -10,6 +10,7 @@ import numpy as np
 from gazecast.active_speaker.traits import TRAITS, Traits
 from gazecast.geometry import Array
 
+Matrix = list[list[float]]
 FILE = "people.json"
 _MOST_CLUSTERED = 1500  # the longest tracks; each of the others joins the person that suits it best
 _NEVER = -1e9  # the log odds that two faces in one frame are one person
@@ -23,13 +24,16 @@ class PeopleWeights:
     even: dict[str, float]  # by trait: the log distance that speaks neither for nor against
     slope: dict[str, float]  # what a log distance of 1 less adds to the log odds
     bias: float
+    whitening: dict[str, Matrix]  # for some traits: shrinks the ways in which they change from shot to shot
 
     @classmethod
     def read(cls, folder: Path) -> "PeopleWeights":
         return msgspec.json.decode((folder / FILE).read_bytes(), type=cls)
 
 
-def log_distances(first: Sequence[Traits], second: Sequence[Traits], name: str) -> tuple[Array, Array]:
+def log_distances(
+    first: Sequence[Traits], second: Sequence[Traits], name: str, whitening: Matrix | None
+) -> tuple[Array, Array]:
     """Between that trait of each pair, and how far each can be relied on (0 if either lacks it)."""
     from scipy.spatial.distance import cdist
 
@@ -37,8 +41,9 @@ def log_distances(first: Sequence[Traits], second: Sequence[Traits], name: str) 
     distances = np.zeros(reliability.shape)
     if reliability.any():
         rows, columns = np.flatnonzero(reliability.any(axis=1)), np.flatnonzero(reliability.any(axis=0))
-        measured = cdist([first[row].mean(name) for row in rows], [second[column].mean(name) for column in columns])
-        distances[np.ix_(rows, columns)] = np.log(measured + 1e-3)
+        vectors = [first[row].mean(name) for row in rows], [second[column].mean(name) for column in columns]
+        whitened = vectors if whitening is None else [np.array(side) @ whitening for side in vectors]
+        distances[np.ix_(rows, columns)] = np.log(cdist(*whitened) + 1e-3)
     return distances, reliability
 
 
@@ -46,7 +51,7 @@ def same_person_odds(first: Sequence[Traits], second: Sequence[Traits], weights:
     """The log odds (first, second) that two tracks show one person."""
     odds = np.full((len(first), len(second)), weights.bias)
     for name in TRAITS:
-        distances, reliability = log_distances(first, second, name)
+        distances, reliability = log_distances(first, second, name, weights.whitening.get(name))
         odds += weights.slope[name] * reliability * (weights.even[name] - distances)
     return odds.clip(-_SUREST, _SUREST)
 

@@ -28,7 +28,8 @@ _LAG_PRIOR = np.exp(-0.5 * (LAGS / 2.5) ** 2) + 0.15 * (np.abs(LAGS) <= 7) + 0.0
 _UNSEEN = -0.03  # a step's log odds for a mouth that is too small to see: more likely listening
 _PAUSE_STEPS = 4  # a silence of up to this long lies within a phrase
 _NO_SOUND_STEPS = 5  # after this long without sound, mouths alone decide
-_SURE = 4.0  # log odds; among faces, more is no lead
+_SHARED_DOUBT = 5.0  # a face vouches for a lag once its evidence for it is this many times that against
+_SURE = 4.0  # log odds; lips are never so sure that direction could not overrule them
 # No labelled data is at hand to fit these two.
 _AIM = 3.0  # log odds for a face from which a clear ambisonic sound comes
 _SIDE = 9.0  # log odds against a face that is half a picture farther from a clear stereo source than a rival
@@ -48,8 +49,7 @@ class SpeakingWeights:
     phrase_s: float = 3.0  # how long a mouth rests or moves
     tie_s: float = 15.0  # how long its tie to the sound lasts
     tied: float = 1.0  # the log odds of that tie, to start with
-    rivalry: float = 0.5  # how much of another face's lead is taken off while one voice is heard
-    unheard_rivalry: float = 0.5  # the share of that which holds without sound
+    shared: float = 1.0  # what is added to the prior of a lag at which another face is surely in sync
 
     @classmethod
     def read(cls, folder: Path) -> "SpeakingWeights":
@@ -91,16 +91,18 @@ def probabilities(scores: Scores, placement: Placement, weights: SpeakingWeights
     present, phrase, overlap = at_moments(np.column_stack([sound.present, sound.phrase, sound.overlap])).T
     heard = present > 0.5
     speech = np.where(heard, phrase, np.nan)
-    if not len(scores.moving):
+    faces = placement.across.shape[1]
+    if not faces:
         return Probabilities(placement.across, placement.across, speech)
 
-    moves = _posteriors(_log_likelihoods(scores, sound, weights), first_step, weights)[:, :, 1]
+    likelihoods = _log_likelihoods(scores, sound, weights)
+    _share_lags(likelihoods, _by_step(np.isfinite(scores.moving)).any(axis=-1), weights)
+    moves = _posteriors(likelihoods[:, :faces], first_step, weights)[:, :, 1]
     with_speech = moves[..., :-1] * _at_each_lag(sound.phrase)[first_step:, None]
     shown = np.isfinite(placement.across)
     mouthing, tied = at_moments(moves.sum(axis=-1)) * shown, at_moments(with_speech.sum(axis=-1)) * shown
     own = np.where(heard[:, None], tied, mouthing)
-    one_voice = np.where(heard, 1 - overlap, weights.unheard_rivalry)
-    return Probabilities(_among_rivals(own, one_voice, placement, weights) * shown, mouthing, speech)
+    return Probabilities(_with_direction(own, overlap, placement) * shown, mouthing, speech)
 
 
 def _by_step(values: Array) -> Array:
@@ -135,6 +137,24 @@ def _log_likelihoods(scores: Scores, sound: _Sound, weights: SpeakingWeights) ->
     return likelihoods
 
 
+def _share_lags(log_likelihoods: Array, seen: Array, weights: SpeakingWeights) -> None:
+    """Favour, as each face appears, the lag at which others are in sync: a short shot says little on its own."""
+    tie_prior = _tie_prior(weights)
+    tied, untied = log_likelihoods[:, :, 1, :-1], log_likelihoods[:, :, 1, -1:]
+    evidence = ((tied - untied) * (untied > 0)).sum(axis=0).clip(-50, 50)  # (faces, lags), while the mouth moves
+    beliefs = np.exp(evidence) * tie_prior[:-1]
+    beliefs /= beliefs.sum(axis=1, keepdims=True) + _SHARED_DOUBT
+    others = (beliefs.sum(axis=0) - beliefs).clip(0)
+    others /= np.maximum(others.sum(axis=1, keepdims=True), 1)
+    bonus = np.log1p(abs(weights.shared) * others / tie_prior[:-1])
+    log_likelihoods[seen.argmax(axis=1), np.arange(len(seen)), :, :-1] += bonus[:, None]
+
+
+def _tie_prior(weights: SpeakingWeights) -> Array:
+    """For each lag, and last for no tie."""
+    return np.r_[exp(weights.tied) * _LAG_PRIOR / _LAG_PRIOR.sum(), 1] / (1 + exp(weights.tied))
+
+
 @lru_cache(maxsize=1)
 def _chain(weights: SpeakingWeights) -> tuple[Array, Array]:
     """The states' prior, and the matrix of transitions from row to column."""
@@ -143,8 +163,7 @@ def _chain(weights: SpeakingWeights) -> tuple[Array, Array]:
         kept = exp(-_STEP_S / lasts_s)
         return kept * np.eye(len(prior)) + (1 - kept) * prior
 
-    mouth = np.array([0.5, 0.5])
-    tie = np.r_[exp(weights.tied) * _LAG_PRIOR / _LAG_PRIOR.sum(), 1] / (1 + exp(weights.tied))
+    mouth, tie = np.array([0.5, 0.5]), _tie_prior(weights)
     return np.kron(mouth, tie), np.kron(transitions(mouth, weights.phrase_s), transitions(tie, weights.tie_s))
 
 
@@ -168,13 +187,12 @@ def _posteriors(log_likelihoods: Array, first_step: int, weights: SpeakingWeight
     return (joint / joint.sum(axis=-1, keepdims=True)).reshape(-1, *log_likelihoods.shape[1:])
 
 
-def _among_rivals(own: Array, one_voice: Array, placement: Placement, weights: SpeakingWeights) -> Array:
-    """One voice comes from one face, so each gives way to those that fit it better, in lips or in place."""
-    odds = np.log((own + 1e-9) / (1 - own.clip(max=1) + 1e-9)).clip(-4 * _SURE, _SURE) + _AIM * placement.aim
-    lead = odds.max(axis=1, keepdims=True) - odds
+def _with_direction(own: Array, overlap: Array, placement: Placement) -> Array:
+    """What the lips say of each face, joined with where the sound comes from."""
+    odds = np.log((own + 1e-9) / (1 - own.clip(max=1) + 1e-9)).clip(max=_SURE) + _AIM * placement.aim
     # Stereo only chooses between faces whose lips both fit. So an unbalanced recording of one talker changes nothing.
     towards = placement.pan[:, None] * np.nan_to_num(placement.across)
     nearer = (towards[:, None] - towards[..., None]).clip(0, 1)  # (moments, face, rival)
     misplaced = (nearer * own[:, None] ** 2).max(axis=-1)
-    odds -= one_voice[:, None] * (weights.rivalry * lead + _SIDE * misplaced)
+    odds -= _SIDE * (1 - overlap[:, None]) * misplaced
     return (1 + np.tanh(odds / 2)) / 2

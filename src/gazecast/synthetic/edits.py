@@ -1,6 +1,7 @@
 """Edited programmes staged from clips of single people, so that who talks when is known across cuts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from gazecast.files import atomic
 from gazecast.geometry import Array, Image
-from gazecast.media import Layout, Sound
+from gazecast.media import Layout, Sound, open_clip
 from gazecast.media.encoding.writing import write_video
 from gazecast.synthetic.talking_heads import FPS, FRAME_SAMPLES, TalkingHead
 
@@ -17,6 +18,8 @@ SHAPE = (288, 512)
 _SOURCE_SIDE = 160
 _BACKDROP = (40, 40, 40)
 _ROOM_NOISE = 0.001
+_LONGEST_CLIP_S = 12
+_SHOT_S = (2, 3.8)
 
 
 class Camera(NamedTuple):
@@ -41,7 +44,9 @@ class Camera(NamedTuple):
         side = self.side * SHAPE[0]
         scale = side / len(square)
         placing = np.array([[scale, 0, self.across * SHAPE[1] - side / 2], [0, scale, (SHAPE[0] - side) / 2]])
-        return cv2.warpAffine(square, placing, SHAPE[::-1], borderValue=_BACKDROP)
+        # The clips end at the collar, which is drawn out downwards as a body.
+        body = cv2.copyMakeBorder(square, 0, len(square), 0, 0, cv2.BORDER_REPLICATE)
+        return cv2.warpAffine(body, placing, SHAPE[::-1], borderValue=_BACKDROP)
 
 
 class Shot(NamedTuple):
@@ -51,7 +56,24 @@ class Shot(NamedTuple):
     clip: Path
     start_s: float
     end_s: float
-    shown: bool = True  # otherwise the voice runs over an empty picture
+
+
+def programme(folders: Sequence[Path], seed: int, *, one_recording: bool = True) -> list[Shot]:
+    """Two or three people, each with a folder of clips, take three turns each: from one clip, or from three."""
+    random, turns = np.random.default_rng(seed), []
+    for index in random.permutation(len(folders))[: 2 + seed % 2]:
+        person = folders[index].name
+        lengths = {path: open_clip(path).duration_s - 0.2 for path in sorted(folders[index].iterdir())}
+        clips = sorted(lengths, key=lengths.__getitem__, reverse=True)
+        if one_recording:
+            clip = clips[random.integers(max(2, len(clips) // 4))]
+            thirds = np.arange(4) + np.r_[0, random.uniform(-0.2, 0.2, 2), 0]
+            edges = min(lengths[clip], _LONGEST_CLIP_S) * thirds / 3
+            turns.append([Shot(person, clip, start_s, end_s) for start_s, end_s in pairwise(edges)])
+        else:
+            chosen = random.permutation(len(clips))[:3]
+            turns.append([Shot(person, clips[each], 0, random.uniform(*_SHOT_S)) for each in chosen])
+    return [shot for one_round in zip(*turns, strict=True) for shot in one_round]
 
 
 def stage_edit(path: Path, shots: Sequence[Shot], seed: int = 0) -> list[str | None]:
@@ -61,10 +83,10 @@ def stage_edit(path: Path, shots: Sequence[Shot], seed: int = 0) -> list[str | N
     firsts = [round(shot.start_s * FPS) for shot in shots]
 
     def pictures() -> Iterator[Image]:
-        for shot, head, first in zip(shots, heads, firsts, strict=True):
+        for head, first in zip(heads, firsts, strict=True):
             camera = Camera.random(random)
             for square in head.pictures[first:]:
-                yield camera.film(square) if shot.shown else np.full((*SHAPE, 3), _BACKDROP, np.uint8)
+                yield camera.film(square)
 
     voice = np.concatenate([head.voice[first * FRAME_SAMPLES :] for head, first in zip(heads, firsts, strict=True)])
     sound = Sound(0.0, voice + random.normal(0, _ROOM_NOISE, (1, len(voice))))
