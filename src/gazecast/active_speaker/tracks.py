@@ -8,8 +8,11 @@ import numpy as np
 from gazecast.geometry import Surface
 from gazecast.perception.faces import Face, separation
 
-SURE = 0.5  # a track needs one detection of this confidence
-_PLAUSIBLE = 0.3  # a detection that may start a track, and the least mean confidence of a real one
+SURE = 0.5  # the confidence at which a single detection counts as a face
+# A video gives a hand many tries, so a track needs more, as the mean of its best and its average confidence. This lies
+# halfway between the hands and the faces of `conversations`.
+_SURE_IN_VIDEO, _FEW_DETECTIONS = 0.67, 3
+_PLAUSIBLE = 0.3  # the confidence at which a detection may start a track
 _REACH = 0.9  # how far a face may move between detections, in face sizes
 _GROWTH_COST = 0.5  # in face sizes, for a change of size by a factor of e
 _COAST_S = 0.45  # a face is taken to be there this long after a detection, unless hindsight says otherwise
@@ -38,7 +41,10 @@ class FaceTrack:
         # The first misses after the last detection count, so that a face has to last to be believed.
         first_s, last_s = time - _JUDGED_S, min(time + _JUDGED_S, self.seen_s + _COAST_S)
         nearby = [confidence for then, confidence in self.confidences if first_s < then < last_s]
-        return bool(nearby) and max(nearby) >= SURE and sum(nearby) / len(nearby) > _PLAUSIBLE
+        if not nearby:
+            return False
+        needed = SURE + (_SURE_IN_VIDEO - SURE) * min(1, (len(nearby) - 1) / _FEW_DETECTIONS)
+        return (max(nearby) + sum(nearby) / len(nearby)) / 2 >= needed
 
 
 class FaceTracker:

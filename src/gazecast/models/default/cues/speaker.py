@@ -1,7 +1,7 @@
 """Who is talking."""
 
 from dataclasses import dataclass
-from math import exp
+from math import exp, prod
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class SpeakerCue(Cue):
         nobody_heard = 1 - max((tracked.speaking for tracked in faces), default=0.0)
         targets = []
         for index, tracked in enumerate(faces):
-            contested = max(unheard[:index] + unheard[index + 1 :], default=0.0)
+            contested = 1 - prod(1 - chance for other, chance in enumerate(unheard) if other != index)
             talks = tracked.speaking + nobody_heard * unheard[index]
             targets.append(self.talking * talks + self.lip_sync * tracked.speaking * contested)
         return targets
