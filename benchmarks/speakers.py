@@ -1,12 +1,12 @@
 """python benchmarks/speakers.py DATA [PART...]: the figures of docs/speakers.md.
 
-The parts are conversations, edits, pairs, wild, grids and cost; all run by default.
+The parts are conversations, conditions, edits, pairs, wild, grids and cost; all run by default.
 """
 
 import sys
 import tempfile
 import time
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from typing import get_args
 
@@ -16,10 +16,14 @@ import pandas as pd
 
 import gazecast
 from gazecast.active_speaker.detector import SpeakerDetector
+from gazecast.media import Layout, Sound
+from gazecast.media.encoding.sound import OUTPUT_RATE_HZ
+from gazecast.media.encoding.writing import write_video
 from gazecast.perception.features import perceive
 from gazecast.synthetic import beats
 from gazecast.synthetic.edits import programme, stage_edit
-from gazecast.synthetic.talking_heads import FPS
+from gazecast.synthetic.sounds import music
+from gazecast.synthetic.talking_heads import FPS, TalkingHead
 
 WORK = Path(tempfile.gettempdir(), "gazecast-speakers")
 UNSEEN = ("p16", "p17", "p18", "p19")  # of `voices`; no weight was trained or fitted on them, nor on talkers/talk*
@@ -88,6 +92,43 @@ def grids(data):
     )
 
 
+CONDITIONS = {
+    "plain": {},
+    "10 frames/s": {"fps": 10},
+    "sound 0.25 s early": {"late_s": -0.25},
+    "sound 0.25 s late": {"late_s": 0.25},
+    "faces 24 pixels high": {"side": 44},
+    "music as loud as the voice": {"music_share": 1},
+}
+
+
+def conditions(data, count=6):
+    """Two people move their lips and the left one is heard: the share of frames in which each is marked."""
+    clips = [sorted((data / "voices" / person).iterdir())[take] for take in range(2) for person in UNSEEN]
+    heads = [TalkingHead.read(path, 144, seconds=4) for path in clips[: count + 1]]
+
+    def marked(first, second, fps=FPS, late_s=0, side=144, music_share=0):
+        def picture(frame):
+            tiles = [
+                cv2.resize(head.pictures[frame], (side, side), interpolation=cv2.INTER_AREA) for head in (first, second)
+            ]
+            return np.hstack([np.pad(tile, [((144 - side) // 2,) * 2] * 2 + [(0, 0)]) for tile in tiles])
+
+        bed = music(4, OUTPUT_RATE_HZ, 1000)
+        voice = np.roll(first.voice, round(late_s * OUTPUT_RATE_HZ)) + music_share * bed * first.voice.std() / bed.std()
+        frames = ((at, picture(round(at * FPS))) for at in np.arange(4 * fps) / fps)
+        write_video(
+            path := WORK / "pair.mp4", frames, layout=Layout((144, 288)), fps=fps, sound=Sound(0.0, voice[None])
+        )
+        table = gazecast.speakers(path, projection="flat")
+        talking = table[table["speaking"] > 0.5]
+        return [talking["time_s"][(talking["x0"] < 144) == left].nunique() / (4 * fps) for left in (True, False)]
+
+    for name, condition in CONDITIONS.items():
+        heard, muted = np.mean([marked(*pair, **condition) for pair in pairwise(heads)], axis=0)
+        print(f"{name}: heard {heard:.2f}, muted {muted:.2f}", flush=True)
+
+
 def edits(data, people=UNSEEN, count=8):
     """The diarisation error rate, with no collar."""
     from pyannote.core import Annotation, Segment, Timeline
@@ -153,7 +194,7 @@ def cost(data):
         print(f"{path.name}, {faces:.1f} faces: {1000 * min(spent) / face_seconds:.2f} ms for each face and second")
 
 
-PARTS = {part.__name__: part for part in (conversations, edits, pairs, wild, grids, cost)}
+PARTS = {part.__name__: part for part in (conversations, conditions, edits, pairs, wild, grids, cost)}
 
 if __name__ == "__main__":
     WORK.mkdir(exist_ok=True)

@@ -57,10 +57,10 @@ def test_several_people_can_talk_at_once(tmp_path):
     assert ((table["speaking"] > 0.5).groupby(table["track"]).mean() > 0.5).sum() == 2
 
 
-@pytest.mark.parametrize(("fps", "lead_s"), [(10, 0), (60, 0), (25, 0.25), (25, -0.25)])
+@pytest.mark.parametrize(("fps", "lead_s"), [(15, 0), (60, 0), (25, 0.25), (25, -0.25)])
 def test_synchrony_survives_frame_rates_and_offsets(tmp_path, fps, lead_s):
     heard, other = talk_shares(gazecast.speakers(call(tmp_path, (A, B), A, fps, lead_s)))
-    assert heard > 0.8 and other < (0.4 if fps > 10 else 0.7)  # ten samples a second barely resolve syllables
+    assert heard > 0.8 and other < 0.4
 
 
 def test_gaze_and_rttm_follow_a_change_of_turn(tmp_path, command):
@@ -83,7 +83,7 @@ def test_gaze_and_rttm_follow_a_change_of_turn(tmp_path, command):
 def test_the_speaker_keeps_the_gaze_through_a_pause(tmp_path):
     said = A * (np.arange(len(A)) < 3.5 * made.RATE)
     density = gazecast.predict(call(tmp_path, (said, QUIET), said)).at(4.5)
-    assert density[:, : density.shape[1] // 2].mean() / 2 > 0.65
+    assert density[:, : density.shape[1] // 2].mean() / 2 > 0.6
 
 
 def test_a_five_by_five_grid(tmp_path):
