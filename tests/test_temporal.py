@@ -1,17 +1,19 @@
 """The temporal stage and the cues beside it, on made evidence whose answer is known."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import made
 import numpy as np
 import pytest
 
-from gazecast.errors import InputError
+from gazecast.errors import InputError, UsageError
 from gazecast.geometry import Plane, Sphere
-from gazecast.models.default.cue import Evidence
+from gazecast.models.default import DefaultModel
+from gazecast.models.default.cue import Cue, Evidence
 from gazecast.models.default.fusion import Fusion
+from gazecast.models.default.temporal.inputs import SCENE_INPUTS
 from gazecast.models.default.temporal.mixture import Coefficients, components
 from gazecast.models.default.weights import read_weights, write_weights
 from gazecast.perception.appearance import Appearance
@@ -112,7 +114,7 @@ def test_any_inputs_give_a_density_that_leaves_objects_their_share(seed):
     random, coefficients = np.random.default_rng(seed), Coefficients.from_named(WEIGHTS["temporal"].coefficients)
     inputs, scene = (
         random.normal(0, 8, (coefficients.maps.shape[1], 50)).astype("f"),
-        random.random(5).round().astype("f"),
+        random.random(len(SCENE_INPUTS)).round().astype("f"),
     )
     parts = components(coefficients, inputs, scene, np.full((1, 50), 1 / 50, "f"))
     assert parts.sum(axis=0).mean() == pytest.approx(1, abs=1e-4) and parts[0].mean() >= 0.2
@@ -189,3 +191,25 @@ def test_wrong_coefficients_are_refused(tmp_path, coefficients):
     write_weights(read_weights() | {"plane video": WEIGHTS | {"temporal": stage}}, tmp_path / "cues.json")
     with pytest.raises(InputError, match="coefficient"):
         read_weights(tmp_path / "cues.json")
+
+
+@dataclass
+class Fixed(Cue):
+    name = "fixed"
+    values: object = None
+
+    def log_gain(self, evidence, elapsed_s):
+        return self.values
+
+
+@pytest.mark.parametrize(("values", "cause"), [(SCENE[..., 0], "canvas.read"), (np.full((72, 128), np.nan), "NaN")])
+def test_a_wrong_map_names_its_cue(values, cause):
+    with pytest.raises(UsageError, match=f"fixed.*{cause}"):
+        maps(evidence([with_mover(0)], network_map()), WEIGHTS | {"fixed": Fixed(values)})
+
+
+def test_added_cues_are_checked_and_named():
+    assert DefaultModel(cues=[Fixed()]).name == "default+fixed"
+    for wrong, cause in ((Fixed, r"Fixed\(\)"), (object(), "extends gazecast.Cue")):
+        with pytest.raises(UsageError, match=cause):
+            DefaultModel(cues=[wrong])

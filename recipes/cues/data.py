@@ -27,7 +27,7 @@ from recipes.cues.temporal import Samples, fit_stage, samples_of
 TRAINING_SETS = ("footage", "sequences")  # their train splits teach the temporal stage
 PLANE_WEIGHTS = [
     ("appearance", "exponent"),
-    *(("faces", name) for name in FaceCue.fitted),
+    *(("faces", name) for name in ("core", "rim", "lower")),
     *(("speaker", name) for name in SpeakerCue.fitted),
     *(("fusion", name) for name in ("prior", "inertia_s", "spread", "stray")),
 ]

@@ -1,10 +1,11 @@
 """The default model: its cues, added in the log domain."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 
 from gazecast.active_speaker.detector import AnalysedFrame, analyse
+from gazecast.errors import UsageError
 from gazecast.media import Clip
 from gazecast.models.default.cue import Cue
 from gazecast.models.default.fusion import Fusion, forward_time
@@ -26,6 +27,11 @@ class DefaultModel:
     weights
         The folder of the networks.
 
+    Raises
+    ------
+    UsageError
+        If a cue is not an instance of a dataclass with a name.
+
     Examples
     --------
     >>> result = gazecast.predict("talk.mp4", gazecast.DefaultModel(cues=[Redness()]))
@@ -34,6 +40,19 @@ class DefaultModel:
     cue_weights: Path | None = None
     cues: Sequence[Cue] = ()
     weights: Path = WEIGHTS
+
+    def __post_init__(self) -> None:
+        for cue in self.cues:
+            if isinstance(cue, type):
+                raise UsageError(f"Pass a cue and not its class: cues=[{cue.__name__}()].")
+            if not (isinstance(cue, Cue) and is_dataclass(cue) and isinstance(getattr(cue, "name", None), str)):
+                raise UsageError(f"{type(cue).__name__} must be a dataclass that extends gazecast.Cue and sets `name`.")
+
+    @property
+    def name(self) -> str:
+        """The label of its results, such as ``default+redness``."""
+        base = Path(self.cue_weights).name if self.cue_weights else "default"
+        return "+".join([base, *(cue.name for cue in self.cues)])
 
     def estimates(self, clip: Clip) -> Iterator[Estimate]:
         """One estimate for each of the clip's frames, in order."""

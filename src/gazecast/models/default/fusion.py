@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazecast.active_speaker.detector import TrackedFace
+from gazecast.errors import UsageError
 from gazecast.geometry import Map, Surface, grid
 from gazecast.geometry.prior import log_prior
 from gazecast.media import Clip
@@ -57,7 +58,21 @@ class CueOutput(NamedTuple):
 
 
 def cue_output(cue: Cue, evidence: Evidence, elapsed_s: float) -> CueOutput:
-    return CueOutput(cue.group or cue.name, cue.log_gain(evidence, elapsed_s), cue.claim(evidence))
+    log_gain = _checked(cue, cue.log_gain(evidence, elapsed_s), evidence)
+    return CueOutput(cue.group or cue.name, log_gain, _checked(cue, cue.claim(evidence), evidence))
+
+
+def _checked(cue: Cue, values: Map | None, evidence: Evidence) -> Map | None:
+    if values is None:
+        return None
+    if np.shape(values) != evidence.surface.map_shape:
+        raise UsageError(
+            f"The cue {cue.name} gave the shape {np.shape(values)}, and a map has {evidence.surface.map_shape}. "
+            "Pass what it computes from the picture through evidence.surface.canvas.read."
+        )
+    if not np.isfinite(values).all():
+        raise UsageError(f"The cue {cue.name} gave NaN or infinity at {evidence.time:.2f} s. Clip it before a log.")
+    return np.asarray(values, np.float32)
 
 
 class Fusion:

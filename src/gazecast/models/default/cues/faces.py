@@ -22,10 +22,10 @@ class FaceCue(Cue):
     fitted = ("core", "rim", "core_size", "lower")
     in_stills = False
 
-    core: Gain = 1.5  # log gain
-    rim: Gain = 0.8  # log loss over the whole head
-    core_size: Positive = 0.25  # its standard deviation, in face sizes
-    lower: Gain = 0.9  # how much further from the eyes towards the mouth the core of a small face lies
+    core: Gain = 2.5  # log gain
+    rim: Gain = 1.5  # log loss over the whole head
+    core_size: Positive = 0.3  # its standard deviation, in face sizes
+    lower: Gain = 1.2  # how much further from the eyes towards the mouth the core of a small face lies
 
     def log_gain(self, evidence: Evidence, elapsed_s: float) -> Map | None:
         if not (evidence.faces and self.core):

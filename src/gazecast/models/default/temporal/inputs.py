@@ -21,7 +21,6 @@ _FINE, _NEAR, _WIDE, _SURROUND = 0.008, 0.02, 0.04, 0.08  # the standard deviati
 _SHORT_S, _MEDIUM_S, _LONG_S = 0.35, 0.7, 2.5  # the memories
 _AFTER_CUT_S = 0.8
 _SLOW = 0.002  # the speed that starts to count in a still scene
-_SLOW_CAMERA = 0.02
 _FAINT_CHANGE = 0.5  # grey levels
 _LIVELY_CHANGE = 3.0  # a face that breathes and blinks changes so much; more adds nothing to being alive
 _UNLIKELY = 0.02  # a density below which the network's differences mean nothing
@@ -30,7 +29,7 @@ _FAINT_FACE, _SURE_FACE = 0.25, 0.55  # confidences
 _FACE_CORE = 0.35  # in face sizes
 _CENTRE_PULL = 4.0  # by which the middle of the picture counts more for what the scene is like
 _LARGEST_LOG_RATIO = 4.0
-_EXTREME = {"peaked": 4.0, "busy": 4.0, "camera": 3.0}  # the values that count as 1
+_EXTREME = {"busy": 4.0, "lone": 2.5}  # the values that count as 1
 
 MAP_INPUTS = (
     "appearance",  # the log of the network's density
@@ -47,10 +46,9 @@ MAP_INPUTS = (
     "eccentricity",  # squared
 )
 SCENE_INPUTS = (  # each from 0 to 1
-    "peaked",  # how sure the network is
-    "faces",  # the root of the share of its density that lies on faces
+    "faces",  # the root of the share of the network's density that lies on faces
     "busy",  # the mean speed against the background
-    "camera",  # the speed of the camera
+    "lone",  # how far that speed is gathered in one place
     "after cut",  # 1 as a shot starts, and soon 0
 )
 
@@ -87,7 +85,8 @@ class ShotHistory:
             self._means = {}
         lasting, speed, contrast, deforming = things
         usual_density, usual_speed, change, usual_change = background
-        alive, camera_speed = screen
+        [alive] = screen
+        gathered = self._surface.normalise(self._blur(speed, _NEAR) + _SLOW / 2)
         maps = {
             "appearance": np.log(self._blur(density, _FINE) + _UNLIKELY / 20),
             "lasting": np.log(self._blur(lasting, _FINE) + _UNLIKELY),
@@ -103,10 +102,9 @@ class ShotHistory:
             "eccentricity": self._eccentricity,
         }
         scene = {
-            "peaked": self._surface.mean(density * np.log(density + 1e-6)),
             "faces": sqrt(self._share_on_faces(density, evidence)),
             "busy": np.log1p(self._surface.mean(speed) / _SLOW),
-            "camera": np.log1p(self._surface.mean(camera_speed) / _SLOW_CAMERA),
+            "lone": self._surface.mean(gathered * np.log(gathered)),
             "after cut": exp(-self._age_s / _AFTER_CUT_S),
         }
         return Inputs(
@@ -120,10 +118,9 @@ class ShotHistory:
         speed = self._surface.resize(movement.speed, self._shape) * per_width
         across, down = cv2.split((movement.velocity - movement.camera) * per_width)
         contrast = cv2.magnitude(across - self._blur(across, _SURROUND), down - self._blur(down, _SURROUND))
-        camera_speed = cv2.magnitude(*cv2.split(movement.camera)) * per_width
         things = [(density, _MEDIUM_S), (speed, _SHORT_S), (contrast, _SHORT_S), (movement.unexplained, _SHORT_S)]
         background = [(density, _LONG_S), (speed, _LONG_S), (movement.change, _SHORT_S), (movement.change, _LONG_S)]
-        screen = [(np.minimum(movement.change, _LIVELY_CHANGE), 2 * _MEDIUM_S), (camera_speed, _MEDIUM_S)]
+        screen = [(np.minimum(movement.change, _LIVELY_CHANGE), 2 * _MEDIUM_S)]
         return [
             self._running_means("things", things, movement.velocity, elapsed_s),
             self._running_means("background", background, movement.camera, elapsed_s),

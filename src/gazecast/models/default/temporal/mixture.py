@@ -16,7 +16,7 @@ from gazecast.models.default.temporal.inputs import MAP_INPUTS, SCENE_INPUTS
 COMPONENTS = {
     "objects": ("appearance", "lasting", "novel", "alive", "deforming", "eccentricity"),
     "movement": ("nearby", "speed", "speed nearby", "speed for long", "contrast", "onset", "eccentricity"),
-    "centre": ("eccentricity",),
+    "centre": ("nearby", "eccentricity"),
 }
 PULL = "pull"  # the scene also scales the pull of the centre on all three
 GATE_INPUTS = ("bias", *SCENE_INPUTS)
