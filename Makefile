@@ -3,19 +3,27 @@ BIN := .venv/bin
 DATA ?= ../shared/data
 export VIDEO
 
-.PHONY: demo test test-lowest docs weights results benchmark peers
+.PHONY: demo test check-script test-lowest docs weights results benchmark peers
 
 demo: .venv/.base
 	@if [ -n "$$VIDEO" ]; then $(BIN)/gazecast predict --out results --overlay -- "$$VIDEO"; \
 	else $(BIN)/gazecast demo --out results; fi
 
-test: .venv/.dev
+test: .venv/.dev check-script
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/mkdocs build
 	$(BIN)/pytest -q -n 2
+
+# Lints the viewer's script and checks its types. This needs Node, as does axe-core in the viewer's tests.
+check-script: node_modules/.ready
+	npm run --silent check
+
+node_modules/.ready: package.json
+	npm install --silent --no-audit --no-fund
+	touch $@
 
 docs: .venv/.dev
 	$(BIN)/mkdocs build

@@ -215,7 +215,7 @@ def test_view_analyses_a_clip_once(tmp_path, monkeypatch):
     passes, frames = [], Clip.frames
     monkeypatch.setattr(Clip, "frames", lambda clip, *rate: passes.append(rate) or frames(clip, *rate))
     gazecast.view(video(tmp_path / "a.mp4"), tmp_path / "a.html")
-    assert len(passes) == 2  # the other copies the video into the page
+    assert len(passes) == 1
 
 
 def test_options_apply_to_an_open_clip(tmp_path):
