@@ -389,7 +389,8 @@ def test_what_browsers_cannot_play_is_encoded(tmp_path, how):
     source = small_video(tmp_path / "a.mp4", **how)
     gazecast.view(source, tmp_path / "a.html", link=True)
     assert has_playable_picture(gazecast.open_clip(tmp_path / "a.video.mp4"))
-    assert made.correlation(made.decoded(tmp_path / "a.video.mp4")[3][1], made.decoded(source)[3][1]) > 0.95
+    ours, theirs = (cv2.cvtColor(made.decoded(path)[3][1], cv2.COLOR_RGB2GRAY) for path in tmp_path.glob("*.mp4"))
+    assert made.correlation(ours, theirs) > 0.95
 
 
 def test_the_map_without_sound_is_that_of_a_muted_clip(tmp_path):

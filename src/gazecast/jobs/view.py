@@ -136,7 +136,9 @@ def _panes(
     resolved: ResolvedInput, chosen: list[StrPath | Model], fixations: Fixations | None, reporter: Reporter
 ) -> tuple[list[Pane], Analysis]:
     """The saved maps and each model's. The people come from the default model's own pass if it is among them."""
-    clip, predicted, analysis = resolved.clip, [], None
+    clip = resolved.clip
+    predicted: list[Pane] = []
+    analysis: Analysis | None = None
     for choice, model in [(choice, create(choice)) for choice in chosen]:
         if isinstance(model, DefaultModel):
             own = analyse_for_page(clip, model, fixations, reporter.task(clip.path))

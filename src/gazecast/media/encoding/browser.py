@@ -8,7 +8,7 @@ import numpy as np
 from gazecast.media.clip import Clip
 from gazecast.media.containers.demuxing import is_indexed, only, open_container, picture_stream
 from gazecast.media.encoding.muxing import MP4, Packets, interleave, open_output
-from gazecast.media.encoding.sound import OutputSound
+from gazecast.media.encoding.sound import OutputSound, played_track
 from gazecast.media.video.colour import CURVES
 
 _PICTURE_CODECS = ("h264", "vp9", "av1")
@@ -56,7 +56,8 @@ def plays_as_it_is(clip: Clip) -> bool:
     """Whether the file of a clip with a playable picture also gives a browser the clip's sound and clock."""
     if clip.path.suffix.lower() not in _SUFFIXES or clip.start_s != 0 or len(clip.sources) > 1:
         return False
-    if clip.track and clip.track.channels.is_ambisonic:
+    track = played_track(clip)
+    if track and track.channels.is_ambisonic:
         return False
     with open_container(clip.path) as container:
         sounds = [stream.cctx.codec.canonical_name if stream.cctx else "" for stream in container.streams.audio]

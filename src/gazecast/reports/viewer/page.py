@@ -177,7 +177,7 @@ def _parts(media: Path) -> Iterator[str]:
 def _modules() -> dict[str, str]:
     """The script's modules for an import map, so that no bundler is needed. A data URL can import only by name."""
     modules = {}
-    for file in sorted((files(__package__) / "script").iterdir(), key=lambda each: each.name):
+    for file in sorted((files("gazecast.reports.viewer") / "script").iterdir(), key=lambda each: each.name):
         if file.name.endswith(".js"):
             code = file.read_text("utf-8").replace('from "./', 'from "viewer/')
             modules[f"viewer/{file.name}"] = "data:text/javascript;base64," + b64encode(code.encode()).decode()
