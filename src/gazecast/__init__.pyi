@@ -19,8 +19,8 @@ from .eyetracking.options import Setup as Setup
 from .eyetracking.reader import Log as Log
 from .eyetracking.reader import Reader as Reader
 from .eyetracking.readers import register_reader as register_reader
-from .jobs.batch import Outcome as Outcome
 from .jobs.aoi import aoi as aoi
+from .jobs.batch import Outcome as Outcome
 from .jobs.benchmark import benchmark as benchmark
 from .jobs.benchmark import compare_models as compare_models
 from .jobs.benchmark import evaluate as evaluate

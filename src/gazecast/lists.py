@@ -1,12 +1,10 @@
 """Options that take several values: with commas on the command line, and as any iterable in the library."""
 
 from collections.abc import Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-def listed(values: str | Iterable[T] | T | None) -> list[str | T]:
+def listed(values: object) -> list[Any]:
     """The values as a list. Text is split at its commas, None gives nothing, and any other lone value one item."""
     if values is None:
         return []

@@ -37,7 +37,8 @@ class MouthCrops:
         """Keep the mouth of this picture."""
         self._window = self._target if self._window is None else followed(self._window, self._target, time - self._time)
         self._time = time
-        crop = crop_window(grey, *self._window.tolist(), self._surface)
+        x, y, side = self._window.tolist()
+        crop = crop_window(grey, x, y, side, self._surface)
         if crop is not None:
             self._times.append(time)
             self._crops.append(crop)

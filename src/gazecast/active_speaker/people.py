@@ -41,7 +41,10 @@ def log_distances(
     distances = np.zeros(reliability.shape)
     if reliability.any():
         rows, columns = np.flatnonzero(reliability.any(axis=1)), np.flatnonzero(reliability.any(axis=0))
-        vectors = [first[row].mean(name) for row in rows], [second[column].mean(name) for column in columns]
+        vectors = (
+            [first[row].mean(name) for row in rows.tolist()],
+            [second[column].mean(name) for column in columns.tolist()],
+        )
         whitened = vectors if whitening is None else [np.array(side) @ whitening for side in vectors]
         distances[np.ix_(rows, columns)] = np.log(cdist(*whitened) + 1e-3)
     return distances, reliability

@@ -110,7 +110,7 @@ def _by_step(values: Array) -> Array:
 
 
 def _sound_by_step(scores: Scores) -> _Sound:
-    arrived = _by_step(np.isfinite(scores.speech)).any(axis=-1).astype(np.uint8)
+    arrived = np.asarray(_by_step(np.isfinite(scores.speech)).any(axis=-1), np.uint8)
     present = cv2.dilate(arrived, np.ones((2 * _NO_SOUND_STEPS + 1, 1), np.uint8)).ravel()
     speech = _by_step(np.nan_to_num(scores.speech))
     phrase = cv2.morphologyEx(speech.max(axis=-1), cv2.MORPH_CLOSE, np.ones((_PAUSE_STEPS + 1, 1), np.uint8)).ravel()

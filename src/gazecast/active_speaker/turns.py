@@ -56,7 +56,7 @@ def turns(table: pd.DataFrame, by: TurnOwner = "track") -> pd.DataFrame:
         for stretch in stretches(np.sort(times), period_s)
     ]
     if owner == "person":
-        found += [(NOBODY, *stretch) for stretch in table.attrs.get(OFF_SCREEN, ())]
+        found += [(NOBODY, start_s, end_s) for start_s, end_s in table.attrs.get(OFF_SCREEN, ())]
     columns = {owner: int, "start_s": float, "end_s": float}
     return pd.DataFrame(found, columns=list(columns)).astype(columns).sort_values("start_s", ignore_index=True)
 

@@ -45,7 +45,8 @@ def write_pymovements(folder: Path, name: str, stimuli: list[Stimulus]) -> None:
 def write_pysaliency(folder: Path, stimuli: list[Stimulus], rate_hz: float, progress: Progress) -> None:
     """Pictures, and scanpaths on them. pysaliency has no video, so frames at that rate become pictures."""
     (folder / "stimuli").mkdir(parents=True)
-    pictures, parts = [], []
+    pictures: list[dict[str, object]] = []
+    parts = []
     for number, stimulus in enumerate(stimuli):
         progress(number / len(stimuli))
         _, fixations, _ = scanpaths(stimulus)

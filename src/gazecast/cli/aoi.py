@@ -29,10 +29,10 @@ def aoi(
             dataset,
             out,
             areas=areas,
-            find=find,
+            find=find,  # type: ignore[arg-type]
             margin_deg=margin,
             split=split,
-            by=by,
+            by=by,  # type: ignore[arg-type]
             force=force,
-            reporter=terminal,  # type: ignore[arg-type]
+            reporter=terminal,
         )

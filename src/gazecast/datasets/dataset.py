@@ -16,7 +16,7 @@ from gazecast.files import VIDEO_SUFFIXES
 from gazecast.geometry import Array, Map, Plane, Shape, Sphere, Surface
 from gazecast.media import Clip, open_clip
 from gazecast.media.video.folders import STILL_SUFFIXES
-from gazecast.options import Start
+from gazecast.options import Start, completed
 from gazecast.tables import fold, key
 
 SIGMA_DEG = {"sphere": 3.34, "plane": 1.0}  # of the two papers' ground truth
@@ -61,15 +61,8 @@ class Stimulus:
 
     def open(self, audio: str = "auto", device: str = "cpu") -> Clip:
         sound = self.sound if self.sound and self.sound.is_file() else None
-        return open_clip(
-            self.path,
-            audio=audio,
-            projection=self.projection,
-            sound=sound,
-            fps=self.fps,
-            device=device,
-            start=self.start,
-        )
+        stated = {"projection": self.projection, "sound": sound, "fps": self.fps, "start": self.start}
+        return open_clip(self.path, **completed({**stated, "audio": audio, "device": device}))
 
     @cached_property
     def clip(self) -> Clip:

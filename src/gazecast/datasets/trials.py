@@ -141,11 +141,15 @@ def trial_gaze(
     measured = measured._replace(off_picture=off_picture, drift_deg=drift_deg)
     start_s = clip.start_s if clip else 0.0
     labels = (recording.observer, recording.condition, recording.group, recording.trial)
+    observers, conditions, groups, trials = (np.full(len(places), label, object) for label in labels)
     fixations = Fixations(
         places,
         gaze.start_s + start_s,
         gaze.end_s - gaze.start_s,
-        *(np.full(len(places), label, object) for label in labels),
+        observers,
+        conditions,
+        groups,
+        trials,
         events=EVENTS.astype(object)[gaze.kinds],
     ).where(_on_picture(places))
     in_time = fixations.start_s < start_s + clip.duration_s if clip and clip.duration_s else fixations.start_s < np.inf
@@ -160,7 +164,7 @@ def trial_gaze(
 
 
 def _on_picture(points: Points) -> Array:
-    return ((points >= -1e-9) & (points <= 1 + 1e-9)).all(axis=1)
+    return np.asarray(((points >= -1e-9) & (points <= 1 + 1e-9)).all(axis=1))
 
 
 def _method(recording: Recording, setup: Setup) -> str:

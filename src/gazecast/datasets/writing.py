@@ -20,7 +20,7 @@ from gazecast.geometry import Array
 from gazecast.tables import Table, fold, key, write_csv
 
 _WHO = ["media", "observer", "condition"]  # new gaze replaces old gaze that has the same
-_NUMBERS = (
+_NUMBERS: tuple[str, ...] = (
     "start_s",
     "end_s",
     "width_deg",
@@ -128,7 +128,8 @@ def _labels(
                 known += [(name, source) for source in _sources(rows_of, places)]
         names = name_observers(_sources(labels[unnamed], paths[unnamed]), known)
         labels.loc[unnamed, "observer"] = paths[unnamed].map(names)
-    counts, numbers = Counter(zip(*(labels[name] for name in (*_WHO, "trial")), strict=True)), Counter()
+    counts = Counter(zip(*(labels[name] for name in (*_WHO, "trial")), strict=True))
+    numbers: Counter[tuple[str, ...]] = Counter()
     for row, showing in enumerate(zip(*(labels[name].tolist() for name in (*_WHO, "trial")), strict=True)):
         numbers[showing] += 1
         if counts[showing] > 1:

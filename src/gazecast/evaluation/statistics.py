@@ -38,7 +38,8 @@ def paired_difference(differences: Array) -> Difference:
     if len(differences) < 2 or _is_constant(differences):
         return Difference(mean)
     test = stats.ttest_1samp(differences, 0)
-    return Difference(mean, *test.confidence_interval(1 - ALPHA), mean / differences.std(ddof=1), test.pvalue)
+    low, high = test.confidence_interval(1 - ALPHA)
+    return Difference(mean, low, high, mean / differences.std(ddof=1), test.pvalue)
 
 
 def independent_difference(first: Array, second: Array) -> Difference:
@@ -50,7 +51,8 @@ def independent_difference(first: Array, second: Array) -> Difference:
         warnings.simplefilter("ignore", RuntimeWarning)
         test = stats.ttest_ind(first, second, equal_var=False)
     deviation = np.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
-    return Difference(difference, *test.confidence_interval(1 - ALPHA), difference / deviation, test.pvalue)
+    low, high = test.confidence_interval(1 - ALPHA)
+    return Difference(difference, low, high, difference / deviation, test.pvalue)
 
 
 def holm(p_values: ArrayLike) -> Array:

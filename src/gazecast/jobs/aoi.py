@@ -100,7 +100,8 @@ def aoi(
     if kinds and (absent := [stimulus.path for stimulus in design.stimuli if not stimulus.path.exists()]):
         raise InputError(f"{absent[0]} does not exist, and areas are to be found in it. Put it there, or pass --areas.")
 
-    parts, examples = [], []
+    parts = []
+    examples: list[tuple[Stimulus, list[Area]]] = []
     for stimulus, own in zip(design.stimuli, drawn, strict=True):
         found = find_areas(stimulus, kinds, margin_deg, reporter.task(stimulus.path)) if kinds else FoundAreas([], [])
         all_areas = _with_distinct_names(own, found.areas, stimulus)

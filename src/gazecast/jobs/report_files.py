@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from gazecast.datasets.layouts import own
 from gazecast.outputs import OutputGuard
 from gazecast.tables import write_csv
 
-Content = pd.DataFrame | str | bytes
+Content: TypeAlias = pd.DataFrame | str | bytes
 
 
 def dataset_files(dataset: Dataset) -> list[Path]:

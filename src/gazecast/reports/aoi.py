@@ -111,7 +111,8 @@ def _outlines(examples: Sequence[Example]) -> Figure:
         time = _fullest_time(stimulus, areas)
         drawing.draw_picture(axes, stimulus, time)
         live = stimulus.fixations.points[stimulus.fixations.live(time)]
-        axes.scatter(*drawing.placed(stimulus, live).T, 8, "black", edgecolors="white", linewidths=0.4, zorder=4)
+        x, y = drawing.placed(stimulus, live).T
+        axes.scatter(x, y, 8, "black", edgecolors="white", linewidths=0.4, zorder=4)
         # Each person's areas come first, so that a role is drawn over them. Everyone's together would add nothing.
         for area in sorted(areas, key=lambda area: area.person is None):
             if area.person is not None or area.kind not in ("faces", "eyes", "mouths"):
@@ -132,7 +133,8 @@ def _draw_area(axes: Axes, stimulus: Stimulus, area: Area, time: float, index: i
         is_below = area.kind in ("face", "sound")
         anchor = stimulus.surface.contain([left, bottom if is_below else top]).clip(0.005, 0.95)
         hangs = is_below or top < _LABEL_HEIGHT
-        axes.text(*drawing.placed(stimulus, anchor), label, va="top" if hangs else "bottom", **style)
+        x, y = drawing.placed(stimulus, anchor)
+        axes.text(x, y, label, va="top" if hangs else "bottom", **style)
 
 
 def _fullest_time(stimulus: Stimulus, areas: Sequence[Area]) -> float:

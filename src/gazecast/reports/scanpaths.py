@@ -187,7 +187,7 @@ def draw_scanpaths(axes: Axes, stimulus: Stimulus, paths: list[Scanpath]) -> Non
         places = placed(stimulus, resting.points)
         areas = least + per_second * np.nan_to_num(resting.duration_s).clip(max=2)
         style: dict[str, Any] = {"color": colour(index), "marker": marker(index), "edgecolors": "white"}
-        axes.scatter(*places.T, areas, alpha=0.8, zorder=3, **style)
+        axes.scatter(places[:, 0], places[:, 1], areas, alpha=0.8, zorder=3, **style)
         handles.append(axes.scatter([], [], 40, **style))
         outlined = [withStroke(linewidth=1.5, foreground="black")]
         for number, place in enumerate(places[:_MOST_NUMBERED], 1):

@@ -167,7 +167,7 @@ def _scanpaths(design: Design, examples: list[Stimulus]) -> Figure:
         paths = []
         for row in rows if len(design.conditions) > 1 else trials.index[:2]:
             own = np.flatnonzero(trial_of == row)
-            earlier = np.count_nonzero(fixations.start_s[own] < time)
+            earlier = int(np.count_nonzero(fixations.start_s[own] < time))
             first = max(0, earlier - _SCANPATH_FIXATIONS // 2)
             label = f"Observer {trials.at[row, 'observer']}" + ("" if labels[row] == ALL else f" ({labels[row]})")
             paths.append(drawing.Scanpath(label, fixations.where(own[first : first + _SCANPATH_FIXATIONS])))

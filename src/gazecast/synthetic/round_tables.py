@@ -1,6 +1,6 @@
 """People around a 360 camera, all talking and one heard, as a data set with made-up gaze."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ SECONDS, _SHAPE = 2, (480, 960)
 _OBSERVERS, _ON_HEARD, _ON_OTHERS = 40, 0.62, 0.22  # the rest look anywhere near the horizon
 
 
-def stage_tables(folder: Path, splits: dict[str, tuple[Sequence[Path], Sequence[Path], int]]) -> None:
+def stage_tables(folder: Path, splits: Mapping[str, tuple[Sequence[Path], Sequence[Path], int]]) -> None:
     """For each split: clips of single people, panoramas, and how many rooms to make.
 
     Two seats mirror each other left to right, which no power spectrum can tell apart; outside the test split there is

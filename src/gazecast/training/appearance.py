@@ -43,7 +43,7 @@ def fine_tune_appearance(
     start: Path, sets: WeightedSets, training: TrainingConfig, folder: Path, progress: Progress
 ) -> AppearanceNet | None:
     """The network of the ONNX file `start`, fine-tuned; None in all but the first of several processes."""
-    model = _FineTuning(AppearanceNet.from_onnx(start)).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model = _FineTuning(AppearanceNet.from_onnx(start)).to(memory_format=torch.channels_last)
     sampler = FrameSampler(sets, lambda clip: clip.surface.canvas.shape, training)
     size = sampler.epoch_size
     pictures = _decode([sampler.draw(epoch, index) for epoch in range(training.epochs) for index in range(size)])

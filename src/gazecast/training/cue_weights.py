@@ -157,7 +157,8 @@ def fit_weights(groups: Sequence[Sequence[Example]], start: Weights, names: Sequ
 def penalised(groups: Sequence[Sequence[LocalFit]], log_factors: Array) -> LocalFit:
     """The mean of the groups' means, with the pull towards the starting weights."""
     gain, gradient, information = (
-        np.mean([np.mean([fit[field] for fit in group], axis=0) for group in groups], axis=0) for field in range(3)
+        np.mean([np.array([fit[field] for fit in group]).mean(axis=0) for group in groups], axis=0)
+        for field in range(3)
     )
     return LocalFit(
         float(gain - _PULL * log_factors @ log_factors),

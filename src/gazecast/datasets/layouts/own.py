@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,7 @@ def read(folder: Path) -> Dataset:
             sound=folder / sound if sound else None,
             width_deg=None if np.isnan(angles[place]) else angles[place],
             kind=kind,
-            start=starts[place],
+            start=cast(Start, starts[place]),
         )
         stimuli.append(stimulus)
         if split:
@@ -129,9 +129,9 @@ def _fixations(table: Table, sizes: Array, ends_s: Array) -> Fixations:
     labels = (table.labels(name) for name in ("observer", "condition", "group", "trial"))
     codes, kinds = table.label_codes("event")
     events = np.array([fold(kind) or "fixation" for kind in kinds], object)[codes]
-    return Fixations(
-        points, np.where(ends_s == 0, np.nan, start_s), duration_s, *labels, events=events, onset_s=start_s
-    )
+    observers, conditions, groups, trials = labels
+    timed_s = np.where(ends_s == 0, np.nan, start_s)
+    return Fixations(points, timed_s, duration_s, observers, conditions, groups, trials, events=events, onset_s=start_s)
 
 
 def _on_picture(table: Table, name: str, fixations: Fixations, size: tuple[int, ...]) -> Fixations:

@@ -74,7 +74,7 @@ class CrfSearch:
             return False
         per_halving = _CRF_PER_HALF_RATE
         if len(self._tried) > 1:
-            crf_step, rate_step = np.subtract(*self._tried[-2:])
+            crf_step, rate_step = np.subtract(self._tried[-2], self._tried[-1])
             per_halving = np.clip(abs(crf_step) / max(abs(rate_step), 1e-9), per_halving / 3, per_halving * 3)
         last, self.crf = self.crf, float(np.clip(round(4 * (self.crf + excess * per_halving)) / 4, *_CRFS))
         return self.crf != last

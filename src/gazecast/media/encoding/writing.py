@@ -93,7 +93,8 @@ def _mux(path: Path, container: Container, video: CodedVideo, carried: Carried) 
         picture = video.copy_to(output, stack)
         output.streams.video[0].metadata.clear()
         output.streams.video[0].metadata.update(picture_tags)
-        adders = [each.add for each in (*carried.sounds, *carried.subtitles)] + carried.attachments
+        adders = [sound.add for sound in carried.sounds] + [track.add for track in carried.subtitles]
+        adders += carried.attachments
         interleave(output, picture, *(add(output, stack) for add in adders))
     if container.has_boxes:
         append_to_entry(path, b"vide", spherical)

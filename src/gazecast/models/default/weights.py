@@ -105,7 +105,7 @@ def _from_version_1(flat: dict[str, float]) -> dict[str, dict[str, float]]:
 
 
 def _checked(shipped: dict[str, Any], stored: dict[str, Any]) -> Weights:
-    kinds: dict[str, Any] = {kind.name: kind for kind in (*CUES, FusionWeights)}
+    kinds: dict[str, Any] = {cue.name: cue for cue in CUES} | {FusionWeights.name: FusionWeights}
     unknown = [
         f"{part} {name}"
         for part, values in stored.items()

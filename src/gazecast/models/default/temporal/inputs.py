@@ -135,9 +135,9 @@ class ShotHistory:
         if name in self._means:
             before, earlier_counts = self._means[name]
             if velocity is not None:
-                origins = self._points - velocity * np.float32([elapsed_s, elapsed_s * self._surface.aspect])
+                origins = self._points - velocity * np.array([elapsed_s, elapsed_s * self._surface.aspect], np.float32)
                 before = np.stack(cv2.split(self._surface.lookup(cv2.merge(list(before)), origins)))
-            counts += earlier_counts * np.exp(-elapsed_s / np.float32([memory_s for _, memory_s in parts]))
+            counts += earlier_counts * np.exp(-elapsed_s / np.array([memory_s for _, memory_s in parts], np.float32))
             means = before + (means - before) / counts[:, None, None]
         self._means[name] = means, counts
         return list(means)
