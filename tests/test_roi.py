@@ -92,6 +92,8 @@ def test_arrays_and_the_command_agree(written, command, tmp_path):
         assert np.array_equal(stored["offsets"], maps) and stored["offsets"].shape == (4, 12, 20)
         assert np.array_equal(stored["times"], maps.times) and stored["block_px"] == 16
     assert command("roi", tmp_path / "a.mp4", "--out", tmp_path / "b.npz", "--block", 32, "--size", "90p")[0] == 0
+    assert np.array_equal(np.load(written("a.npy")[0]), maps)
+    assert command("roi", tmp_path / "a.mp4", "--out", tmp_path / "b.txt")[0] == 2
     assert np.load(tmp_path / "b.npz")["offsets"].shape == (4, 3, 5)
     assert command("roi", tmp_path / "a.mp4", "--out", tmp_path / "b.txt", "--format", "svt-av1", "--block", 32)[0] == 2
 

@@ -45,11 +45,16 @@ def timed(path, starts, end, codec="libx264"):
 @pytest.mark.parametrize("writer", WRITERS)
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
 @pytest.mark.parametrize(
-    ("starts", "end"), [([*range(9), 30], 330), ([*range(8), 300, 600, 900], 901), ([0, 1, 5, 6, 7, 12, 13, 19], 22)]
+    ("starts", "end"),
+    [([*range(9), 30], 330), ([*range(8), 300, 600, 900], 901), ([0, 1, 5, 6, 7, 12, 13, 19], 22), ([0, 3, 4, 6], 30)],
 )
 def test_the_last_frame_keeps_its_duration(tmp_path, writer, suffix, starts, end):
     WRITERS[writer](timed(tmp_path / f"a{suffix}", starts, end), out := tmp_path / "b.mp4")
     assert open_clip(out).duration_s == pytest.approx(end / 30, abs=0.003)
+    with av.open(out) as container:
+        assert float(container.streams[0].duration * container.streams[0].time_base) == pytest.approx(
+            end / 30, abs=0.003
+        )
     assert [time for time, _ in made.decoded(out)] == pytest.approx(np.divide(starts, 30), abs=0.002)
 
 

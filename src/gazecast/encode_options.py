@@ -12,7 +12,7 @@ Codec = Literal["h264", "hevc", "av1"]
 Preset = Literal["ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow"]
 Droppable = Literal["subtitles", "chapters", "attachments", "spherical"]
 ContainerName = Literal["mp4", "mov", "mkv", "ts"]
-RoiFormat = Literal["npz", "svt-av1", "kvazaar", "nvenc"]
+RoiFormat = Literal["npz", "npy", "svt-av1", "kvazaar", "nvenc"]
 Bitrate = str | float  # bits a second, or text such as "600k" or "2.5M"
 
 

@@ -14,9 +14,9 @@ from gazecast.options import ReadOptions
 def roi(
     source: Source,
     out: Annotated[Path, Option(help="The file of offsets.")],
-    format: Annotated[str, Option(help=f"One of: {', '.join(get_args(RoiFormat))}.")] = "npz",
+    format: Annotated[str | None, Option(help=f"One of: {', '.join(get_args(RoiFormat))}.")] = None,
     codec: Annotated[str, Option(help=f"What NVENC will encode: {', '.join(get_args(Codec))}.")] = "h264",
-    block: Annotated[int | None, Option(help="A block's side in pixels, for npz [default: 16].")] = None,
+    block: Annotated[int | None, Option(help="A block's side in pixels, for npz and npy [default: 16].")] = None,
     size: Size = None,
     strength: Strength = 1.0,
     protect: Protect = True,

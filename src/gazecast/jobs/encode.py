@@ -135,6 +135,8 @@ def _container(path: Path | None, name: str | None, codec: str) -> Container:
     """`path` is None for a pipe."""
     if name:
         suffix = "." + one_of(name.lstrip("."), get_args(ContainerName), "container")
+    elif path and not path.suffix:
+        raise UsageError(f"{path} has no ending to say what to write. Name a file, such as {path / 'small.mp4'}.")
     elif path:
         suffix = one_of(path.suffix, [*BY_SUFFIX, HLS, DASH], "kind of output")
     else:

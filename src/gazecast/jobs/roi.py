@@ -21,13 +21,14 @@ from gazecast.outputs import OutputGuard
 from gazecast.progress import Reporter
 
 _BLOCKS_PX = (4, 512)
+_ARRAYS = ("npz", "npy")
 
 
 def roi(
     source: SavedResult | Clip,
     out: StrPath | None = None,
     *,
-    format: RoiFormat = "npz",
+    format: RoiFormat | None = None,
     codec: Codec = "h264",
     block_px: int | None = None,
     size: str | None = None,
@@ -50,12 +51,12 @@ def roi(
     out
         The file to write, if any.
     format
-        ``"npz"`` for NumPy arrays, ``"svt-av1"`` for its ``--roi-map-file``, ``"kvazaar"`` for its ``--roi``, or
-        ``"nvenc"`` for the raw bytes of one ``qpDeltaMap`` after another.
+        ``"svt-av1"`` for its ``--roi-map-file``, ``"kvazaar"`` for its ``--roi``, ``"nvenc"`` for the raw bytes of
+        one ``qpDeltaMap`` after another, or NumPy's ``"npz"`` or ``"npy"``, which the ending of `out` also names.
     codec
         What NVENC will encode, which sets the size of its blocks.
     block_px
-        The side of a block for ``"npz"``; 16 by default. The other formats have their own.
+        The side of a block for NumPy's formats; 16 by default. The other formats have their own.
     size
         The size at which the video will be encoded, if it is scaled first; as in `encode`.
     strength
@@ -98,11 +99,11 @@ def roi(
     >>> offsets = np.asarray(gazecast.roi("talk.mp4"))  # (frames, rows, columns)
     """
     reporter = reporter or Reporter()
-    kind = cast(RoiFormat, one_of(format, get_args(RoiFormat), "format"))
+    kind = _format(format, out)
     codec_name = one_of(codec, get_args(Codec), "codec")
     check_strength(strength)
     own_block_px = block_size(kind, codec_name)
-    if block_px not in (None, own_block_px) and kind != "npz":
+    if block_px not in (None, own_block_px) and kind not in _ARRAYS:
         raise UsageError(f"The format {kind} has blocks of {own_block_px} pixels. Leave out --block.")
     if block_px is not None and not _BLOCKS_PX[0] <= block_px <= _BLOCKS_PX[1]:
         raise UsageError(f"A block has from {_BLOCKS_PX[0]} to {_BLOCKS_PX[1]} pixels a side, not {block_px}.")
@@ -116,6 +117,14 @@ def roi(
         with guard.writing(out) as draft:
             write_roi_maps(draft, found, kind, codec_name, binary=Path(out).suffix == ".bin")
     return found
+
+
+def _format(name: str | None, out: StrPath | None) -> RoiFormat:
+    if name is None:
+        name = Path(out).suffix.lower().lstrip(".") if out else "npz"
+        if name not in _ARRAYS:
+            raise UsageError(f"{out} does not name a format. Pass --format, one of: {', '.join(get_args(RoiFormat))}.")
+    return cast(RoiFormat, one_of(name, get_args(RoiFormat), "format"))
 
 
 def _grid(clip: Clip, size: str | None, block_px: int, upright: bool) -> BlockGrid:

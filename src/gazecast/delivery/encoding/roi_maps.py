@@ -12,7 +12,7 @@ from gazecast.geometry import Array, Shape
 from gazecast.media.encoding.roi import BlockGrid, Offsets
 from gazecast.media.encoding.svt_av1 import qindex_offsets, roi_map_lines
 
-_BLOCKS_PX = {"npz": 16, "svt-av1": 64, "kvazaar": 64}
+_BLOCKS_PX = {"npz": 16, "npy": 16, "svt-av1": 64, "kvazaar": 64}
 _NVENC_BLOCKS_PX = {"h264": 16, "hevc": 32, "av1": 64}  # its macroblock, coding tree block and superblock
 
 
@@ -73,6 +73,8 @@ def write_roi_maps(path: Path, maps: RoiMaps, kind: RoiFormat, codec: str, *, bi
         if kind == "npz":
             described = {"block_px": maps.grid.block_px, "frame_shape": maps.grid.frame_shape}
             np.savez_compressed(file, offsets=np.asarray(maps), times=maps.times, **described)  # type: ignore[arg-type]
+        elif kind == "npy":
+            np.save(file, np.asarray(maps))
         elif kind == "svt-av1":
             file.writelines(line.encode() for line in roi_map_lines(maps.unrounded()))
         elif kind == "kvazaar":

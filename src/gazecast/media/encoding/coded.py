@@ -59,9 +59,12 @@ class CodedVideo:
         stream.time_base = tick = clock(self.fps)
         stream.cctx.framerate, stream.cctx.sample_aspect_ratio = frame_rate(self.fps), self.pixel_aspect
         stream.set_display_matrix(self.layout.orientation.matrix())
-        if self.codec == "hevc" and output.format.name in ("mp4", "mov", "dash"):
+        is_mp4 = output.format.name in ("mp4", "mov", "dash")
+        if self.codec == "hevc" and is_mp4:
             stream.cctx.codec_tag = "hvc1"  # the only one that Apple's players take
         starts, durations = self.edges[self.order].tolist(), np.diff(self.edges)[self.order].tolist()
+        if is_mp4:  # its table of lengths ends with that of the last packet, which may be an earlier frame
+            durations[-1] = int(self.edges[-1] - self.edges[-2])
         timing = zip(starts, self.decoding_ticks.tolist(), durations, strict=True)
 
         def packets() -> Iterator[av.Packet]:

@@ -64,7 +64,8 @@ def _run_pass(source: VideoSource, branches: list["_Branch"], pass_number: int) 
         frames = stack.enter_context(closing(prefetch(source.frames(), depth=4)))
         for (time, frame), following in pairwise(chain(frames, [None])):  # type: ignore[misc]
             tick = round((time - source.zero_s) / tick_s)
-            is_held = following is not None and following[0] - time > _HELD_S
+            # The first frame is a key frame in any case.
+            is_held = bool(ticks) and following is not None and following[0] - time > _HELD_S
             if not ticks:
                 for branch in branches:
                     stack.enter_context(closing(branch.start(frame, pass_number)))
@@ -122,7 +123,7 @@ class _Branch:
         frame = self._prepared(frame)
         if self._marker:
             frame = self._marker.marked(time, frame)
-        unforced = PictureType.P if is_held and slot else PictureType.NONE
+        unforced = PictureType.P if is_held else PictureType.NONE
         self.encoder.push(frame, slot, PictureType.I if self._is_keyframe(slot) else unforced)
 
     def finish(self, edges: Array, pass_number: int) -> bool:
