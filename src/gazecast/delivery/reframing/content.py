@@ -13,15 +13,18 @@ from gazecast.active_speaker.table import SpeakerTable
 from gazecast.delivery.reframing.bars import LitShares, between_bars
 from gazecast.delivery.reframing.boxes import NO_BOX, Boxes, from_corners
 from gazecast.delivery.reframing.text import TextLines, classify_lines, find_slide
-from gazecast.geometry import Array, Map
+from gazecast.geometry import Array
 from gazecast.media import Clip
 from gazecast.perception.features import LIP_RATE_HZ, FrameFeatures
+from gazecast.perception.motion import Movement
 from gazecast.perception.text import find_text_lines
 
 FACE_BOX = ["x", "y", "width", "height"]
 FACE_COLUMNS = ["sample", "track", *FACE_BOX, "facing", "speaking", "confidence"]
 _MOVING = 0.02  # in picture widths a second
-_MOVER_AREA = (0.0005, 0.15)  # in shares of the picture: smaller is noise, and larger is scenery
+_CHANGING = 12  # in grey levels
+_LIMB_GAP_PX = 5  # of the map: moving parts that lie closer belong to one thing
+_MOVER_AREA = (0.0004, 0.15)  # in shares of the picture: smaller is noise, and larger is scenery
 _MOST_MOVERS = 8  # more are a crowd, water or leaves
 _THUMBNAIL = (36, 64)
 
@@ -87,7 +90,7 @@ class ContentRecorder:
         self._faces.append(rows)
         self._lines.append(from_corners(edges))
         self._slides.append(NO_BOX if self._clip.surface.wraps else find_slide(grey, self._lines[-1], rows[:, 2:6]))
-        self._movers.append(_movers(features.movement.speed) if features.movement else np.zeros((0, 4)))
+        self._movers.append(_movers(features.movement) if features.movement else np.zeros((0, 4)))
 
 
 def _face_row(sample: int, tracked: TrackedFace) -> list[float]:
@@ -96,13 +99,17 @@ def _face_row(sample: int, tracked: TrackedFace) -> list[float]:
     return [sample, tracked.track, *face.centre, *face.size, facing, tracked.speaking, face.confidence]
 
 
-def _movers(speed: Map) -> Boxes:
-    _, _, stats, _ = cv2.connectedComponentsWithStats((speed > _MOVING).view(np.uint8))
-    least, most = np.multiply(_MOVER_AREA, speed.size)
-    stats = stats[1:][(least <= stats[1:, cv2.CC_STAT_AREA]) & (stats[1:, cv2.CC_STAT_AREA] <= most)]
-    if len(stats) > _MOST_MOVERS:
+def _movers(movement: Movement) -> Boxes:
+    """Optical flow underrates the speed of small things, so a strong change of the picture counts too."""
+    shape = movement.speed.shape
+    is_moving = (movement.speed > _MOVING) | (cv2.resize(movement.change, shape[::-1]) > _CHANGING)
+    joined = cv2.morphologyEx(is_moving.view(np.uint8), cv2.MORPH_CLOSE, np.ones((_LIMB_GAP_PX, _LIMB_GAP_PX), np.uint8))
+    stats = cv2.connectedComponentsWithStats(joined)[2][1:]
+    shares = stats[:, cv2.CC_STAT_AREA] / joined.size
+    stats = stats[(_MOVER_AREA[0] <= shares) & (shares <= _MOVER_AREA[1])]
+    if len(stats) > _MOST_MOVERS or joined.mean() > _MOVER_AREA[1]:
         return np.zeros((0, 4))
-    return np.hstack([stats[:, :2] + stats[:, 2:4] / 2, stats[:, 2:4]]) / np.tile(speed.shape[::-1], 2)
+    return np.hstack([stats[:, :2] + stats[:, 2:4] / 2, stats[:, 2:4]]) / np.tile(shape[::-1], 2)
 
 
 def _exact_cut(clip: Clip, time: float) -> float:

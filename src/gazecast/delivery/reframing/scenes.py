@@ -24,7 +24,7 @@ _GAZE_CELLS = 64 * 36
 _SAME_CUT_S = 0.3
 _INTERJECTION_S = 1.0  # a shorter turn does not take the floor
 _PAUSE_S = 0.5  # a shorter silence lies within a turn
-_FLOOR_KEPT_S = 2.0  # after a turn, unless someone else starts
+_SILENCE_S, _FLOOR_KEPT = (0, 1.5, 8), (1, 0.3, 0)  # how the floor fades after a turn, unless someone else starts
 _CUT_AHEAD_S = 0.15  # of a turn's first word
 _LOST_FACE_S = 2.0  # a face that is missed for less than this is taken to have stayed
 _SUBTITLE_GAP_S = 1.5  # on either side of a subtitle, room is kept for the next
@@ -177,7 +177,7 @@ def _faces(content: Content, samples: Array, times: Array, camera: Camera, bound
     for found, time, latest in zip(rows_at, times, latest_turn, strict=True):
         table = np.reshape(found, (-1, 8))
         spoke_at = table[:, -1]
-        floor = (spoke_at == latest) * (1 - (time - spoke_at) / _FLOOR_KEPT_S).clip(0, 1)
+        floor = (spoke_at == latest) * np.interp(time - spoke_at, _SILENCE_S, _FLOOR_KEPT)
         faces.append(Faces(table[:, 0].astype(int), table[:, 1:5], table[:, 5], table[:, 6], floor))
     return faces
 

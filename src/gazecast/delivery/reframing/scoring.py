@@ -22,6 +22,7 @@ _SMALL_FACE, _MISPLACED_FACE = 0.45, 0.3  # the shares of a face's worth that ar
 _CUT_FACE = 0.8
 _REPEATED_FACE = 0.5  # in both panes of a split
 _FACE_MARGINS = (1.2, 1.35)  # a head is this much wider and taller than the box of its face
+_BACK_OF_HEAD = 0.4  # in widths of the face: how much farther it reaches behind one in profile
 _BACKGROUND_FACE = (0.3, 0.6)  # between these shares of the tallest face's height, one comes to matter
 _DOUBTFUL_FACE = (0.35, 0.6)  # and between these confidences
 _MANY_FACES = 6  # in a crowd some are always cut, so each matters less
@@ -29,11 +30,14 @@ _NEEDED_TEXT, _CUT_TEXT = 2.0, 3.0
 _CUT_SIGN, _CUT_WATCHED_SIGN, _CUT_SIGNS_AT_MOST = 0.1, 1.0, 0.3  # any other text; the second times the gaze on it
 _TEXT_MARGINS = (1.5, 0.5)  # in line heights, added to its width and height: the ends of a line may be missed
 _SLIDE = 1.5
-_ACTION = 0.6  # showing all that moves and is watched, where no face leads
+_TEXT_IN_FORCED_CROP = 0.1  # where the frame cannot widen, it must not flee from text into an empty margin
+_MOVER_MARGIN = 1.3
+_ACTION, _ACTION_IN_FORCED_CROP = 0.8, 0.25  # showing all that moves and is watched, where no face leads
 _ACTION_GAZE = 0.02  # a moving thing with this share of the gaze on it counts fully
 _SHRUNK = 1.0  # times the share by which a fit is smaller than a crop
 _SPLIT = 0.4
 _ZOOMED = 0.03
+_WHOLE = 0.999  # the share of a box from which it counts as all shown
 
 
 class Scorer:
@@ -61,14 +65,14 @@ class Scorer:
         self._move_followers(step)
         gaze, faces = scene.gaze[step], scene.faces[step]
         values = self._gaze_weight(faces) * self._gaze_held(gaze) - self._costs
+        text_weight = _TEXT_IN_FORCED_CROP if scene.fix.layout == "crop" else 1
         if len(faces.people):
             values += self._face_values(faces, gaze)
         if len(scene.text[step].boxes):
-            values += self._text_values(scene.text[step], gaze)
+            values += text_weight * self._text_values(scene.text[step], gaze)
         if not np.isnan(scene.slides[step, 0]):
-            values += (
-                _SLIDE * self._in_any(self._shares_shown(scene.slides[step, None] * [1, 1, 0.98, 0.98]))[:, 0] ** 4
-            )
+            slide_shown = self._in_any(self._shares_shown(scene.slides[step, None]))[:, 0]
+            values += text_weight * _SLIDE * slide_shown**4
         if len(scene.movers[step]):
             values += self._action_values(scene.movers[step], faces, gaze)
         return values
@@ -138,7 +142,7 @@ class Scorer:
         worth = np.where(is_followed, _FOLLOWED, worth * (not is_followed.any()))
 
         face_shown = self._shares_shown(faces.boxes)
-        head_shown = self._shares_shown(faces.boxes * [1, 1, *_FACE_MARGINS])
+        head_shown = self._shares_shown(_heads(faces))
         size = heights / self._windows[:, 3:] * self._pane_heights[:, None] / CLOSE_UP_FACE
         places = self._camera.project(self._windows, faces.boxes[:, :2])
         off_across = places[..., 0] + 2 * LOOK_ROOM * faces.facing.clip(-1, 1)
@@ -147,8 +151,10 @@ class Scorer:
         quality = head_shown**3 * (1 - _SMALL_FACE * (1 - size).clip(0) - _MISPLACED_FACE * misplaced)
 
         # Grazing the hair is a small fault, and any part of the face a whole one.
-        is_cut = (face_shown > 0) & (face_shown < 0.999)
-        cut = np.maximum(is_cut, 0.25 * ((head_shown > 0) & (head_shown < 0.999)))
+        is_cut = (face_shown > 0) & (face_shown < _WHOLE)
+        if scene.fix.layout == "crop":  # a face that is larger than the window cannot be helped
+            is_cut &= face_shown < _WHOLE * (self._windows[:, None, 2:] / faces.boxes[:, 2:]).clip(max=1).prod(axis=2)
+        cut = np.maximum(is_cut, 0.25 * ((head_shown > 0) & (head_shown < _WHOLE)))
         matters = (
             np.interp(heights / heights.max(), _BACKGROUND_FACE, (0.1, 1)) * min(1, _MANY_FACES / len(heights)) ** 2
         )
@@ -165,7 +171,7 @@ class Scorer:
         boxes[:, 2:] += np.minimum(boxes[:, 3:], self._scene.bounds[3] / 12) * _TEXT_MARGINS
         shown = self._shares_shown(boxes, self._camera.picture)
         on_picture = self._shares_shown(boxes)
-        is_whole = np.where(text.is_subtitle, shown, np.maximum(shown, on_picture)) > 0.999
+        is_whole = np.where(text.is_subtitle, shown, np.maximum(shown, on_picture)) > _WHOLE
         is_cut = self._in_any((self._shares_shown(text.boxes, self._camera.picture) > 0) & ~is_whole)
         sign_costs = (_CUT_SIGN + _CUT_WATCHED_SIGN * gaze_on(text.boxes, self._scene.cells, gaze)) * ~text.is_read
         values = -(is_cut @ sign_costs).clip(max=_CUT_SIGNS_AT_MOST) - _CUT_TEXT * is_cut[:, text.is_read].any(axis=1)
@@ -178,5 +184,14 @@ class Scorer:
         cells = self._scene.cells
         weights = (gaze_on(movers, cells, gaze) / _ACTION_GAZE).clip(max=1)
         led_by_faces = max(faces.floor.max(initial=0), 2 * gaze_on(faces.boxes, cells, gaze).sum())
-        shown = self._in_any(self._shares_shown(movers)) @ weights / max(1, weights.sum())
-        return _ACTION * max(0, 1 - led_by_faces) * shown
+        shown = self._in_any(self._shares_shown(movers * [1, 1, _MOVER_MARGIN, 1])) @ weights / max(1, weights.sum())
+        worth = _ACTION_IN_FORCED_CROP if self._scene.fix.layout == "crop" else _ACTION
+        return worth * max(0, 1 - led_by_faces) * shown**2
+
+
+def _heads(faces: Faces) -> Boxes:
+    behind = _BACK_OF_HEAD * faces.facing.clip(-1, 1) * faces.boxes[:, 2]
+    heads = faces.boxes * [1, 1, *_FACE_MARGINS]
+    heads[:, 0] -= behind / 2
+    heads[:, 2] += np.abs(behind)
+    return heads
