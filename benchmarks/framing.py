@@ -42,6 +42,21 @@ def gaze_held(stimulus, path):
     return dict(zip(("held", "by a centre crop", "by the best crop"), np.mean(held, axis=0), strict=True))
 
 
+def best_with_whole_faces(stimulus, path, faces):
+    """The most that any crop could hold if it cut no face, even knowing each moment's fixations."""
+    width, held = path.crop_size[0], []
+    lefts = np.arange(0, stimulus.shape[1] - width, 2)[:, None]
+    for time in stimulus.times(4):
+        x = stimulus.gaze.at(time).points[:, 0] * stimulus.shape[1]
+        gaps = (faces["time_s"] - time).abs()
+        x0, x1 = faces.loc[gaps == gaps.min(), ["x0", "x1"]].to_numpy().T
+        shown = (np.minimum(lefts + width, x1) - np.maximum(lefts, x0)) / (x1 - x0)
+        cuts_a_face = ((shown > CUT[0]) & (shown < CUT[1])).any(axis=1)
+        if len(x):
+            held.append((((x >= lefts) & (x <= lefts + width)).mean(axis=1) * ~cuts_a_face).max())
+    return {"by the best that cuts no face": np.mean(held)}
+
+
 def camera_work(path, content):
     starts = path.times[[shot[0] for shot in path.shot_frames()]]
     ends = np.r_[starts[1:], 2 * path.times[-1] - path.times[-2]]
@@ -58,7 +73,7 @@ def camera_work(path, content):
 
 
 def faces_shown(path, faces):
-    """`faces` has time_s, a box in pixels and whether it is speaking. Only speakers who speak alone count."""
+    """`faces` has time_s, a box in pixels and whether it is speaking."""
     frames = np.array([path.frame_at(time) for time in faces["time_s"]])
     table, boxes = path.table().iloc[frames], faces[BOX].to_numpy().clip(0, np.tile(path.camera.picture_size, 2))
     shares = []
@@ -108,11 +123,13 @@ def conversations(data, analysed):
         analysis = analysed(file)
         paths = {"crop": planned(file, analysis, "crop", max_zoom=1), "auto": planned(file, analysis, "auto")}
         if file in stimuli:
-            gaze[file.stem] = gaze_held(stimuli[file], paths["crop"]) | camera_work(paths["crop"], analysis[1])
+            faces, crop = labelled[labelled["media"] == file.name], paths["crop"]
+            gaze[file.stem] = gaze_held(stimuli[file], crop) | best_with_whole_faces(stimuli[file], crop, faces)
+            gaze[file.stem] |= camera_work(crop, analysis[1])
         for layout, path in paths.items():
             ours.setdefault(layout, {})[file.stem] = faces_shown(path, found_faces(path, analysis[1]))
             if file in stimuli:
-                theirs.setdefault(layout, {})[file.stem] = faces_shown(path, labelled[labelled["media"] == file.name])
+                theirs.setdefault(layout, {})[file.stem] = faces_shown(path, faces)
     show("conversations: crop at full height", gaze)
     for layout in ours:
         show(f"{layout}, by gazecast's own faces and speakers", ours[layout])

@@ -133,6 +133,17 @@ def test_subtitles_stay_whole_and_the_layout_does_not_change_with_each():
     assert shown(planned(**scene, layout="crop"), subtitle).max() == 0
 
 
+def test_a_forced_crop_does_not_flee_from_a_slide_into_its_margin():
+    lines = [(0.35, y, 0.6, 0.06) for y in (0.2, 0.4)]
+    path = planned(during(2, (0.3, 0.2)), lines=lambda time: lines, slide=(0.5, 0.5, 1, 1), layout="crop")
+    assert centres(path)[:, 0] == pytest.approx(0.3, abs=0.05)
+
+
+def test_a_forced_crop_stays_on_a_face_that_is_wider_than_it():
+    path = planned(during(2, (0.3, 0.5)), [person(0.3, 0.5, 0.8)], layout="crop")
+    assert centres(path)[:, 0] == pytest.approx(0.3, abs=0.03)
+
+
 def test_a_logo_is_left_out_and_does_not_widen_the_shot():
     logo = (0.9, 0.1, 0.12, 0.06)
     path = planned(during(2, (0.7, 0.35)), [person(0.7, talks=[(0, 9)])], lines=lambda time: [logo])

@@ -103,7 +103,9 @@ def _movers(movement: Movement) -> Boxes:
     """Optical flow underrates the speed of small things, so a strong change of the picture counts too."""
     shape = movement.speed.shape
     is_moving = (movement.speed > _MOVING) | (cv2.resize(movement.change, shape[::-1]) > _CHANGING)
-    joined = cv2.morphologyEx(is_moving.view(np.uint8), cv2.MORPH_CLOSE, np.ones((_LIMB_GAP_PX, _LIMB_GAP_PX), np.uint8))
+    joined = cv2.morphologyEx(
+        is_moving.view(np.uint8), cv2.MORPH_CLOSE, np.ones((_LIMB_GAP_PX, _LIMB_GAP_PX), np.uint8)
+    )
     stats = cv2.connectedComponentsWithStats(joined)[2][1:]
     shares = stats[:, cv2.CC_STAT_AREA] / joined.size
     stats = stats[(_MOVER_AREA[0] <= shares) & (shares <= _MOVER_AREA[1])]

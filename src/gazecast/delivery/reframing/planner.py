@@ -18,7 +18,7 @@ from gazecast.geometry import Array, Shape
 
 SHORTEST_SHOT_S = 1.5
 # What a change must win back, in seconds of everybody's gaze.
-_CUT_COST, _JUMP_CUT_COST, _LAYOUT_CHANGE_COST = 0.3, 0.8, 0.6
+_CUT_COST, _JUMP_CUT_COST, _LAYOUT_CHANGE_COST = 0.2, 0.5, 0.6
 _SAME_LOOK = 0.25  # what it is worth to keep the layout across one of the source's cuts
 _PAN_START_COST = 0.04
 _PANNING_COST = 0.01  # for each second
@@ -27,6 +27,7 @@ _FASTEST_PAN = 1.1  # in widths a second
 _NEIGHBOURS = 15  # the places that a pan can reach in one step, at most
 _JUMP_CUT_DISTANCE, _JUMP_CUT_ZOOM = 0.45, 1.4  # a cut that moves fewer widths, and zooms less, looks like a glitch
 _EASING_S = 0.35  # the deviation of the Gaussian that smooths a pan
+_EASING_STEP_S = 0.04
 _LEAD_S = 0.15  # by which the camera runs ahead of its subject
 _FEWEST_PIXELS = 360  # of the source, along a zoomed window's longer side
 _MOST_ENLARGEMENT, _FULL_HD_PX = 2, 1920  # nor is a window enlarged more than this to the output, or to full HD
@@ -118,7 +119,9 @@ def _transitions(framings: Sequence[Framing], camera: Camera, step_s: float) -> 
 
     is_alike = np.abs(np.log(windows[:, None, 3] / windows[:, 3])) < np.log(_JUMP_CUT_ZOOM)
     cut_costs = np.where((apart < _JUMP_CUT_DISTANCE) & is_alike, _JUMP_CUT_COST, _CUT_COST)
-    cut_costs = np.where(layouts[:, None] != layouts, _LAYOUT_CHANGE_COST, cut_costs)
+    aspects = windows[:, 2] / windows[:, 3]
+    looks_alike = (layouts[:, None] == layouts) & same_aspect(aspects[:, None], aspects)
+    cut_costs = np.where(looks_alike, cut_costs, _LAYOUT_CHANGE_COST)
     return Transitions(predecessors, step_costs, np.tile(cut_costs.astype(np.float32), (2, 2)))
 
 
@@ -127,10 +130,13 @@ def _eased(keys: Boxes, key_times: Array, times: Array, camera: Camera) -> Boxes
     if (keys == keys[0]).all():
         return keys[:1]
     keys = camera.unwrap(keys)
-    step_s = float(np.median(np.diff(key_times)))
-    fine_times = np.arange(key_times[0], key_times[-1] + step_s / 4, step_s / 4)
+    fine_times = np.arange(key_times[0], key_times[-1] + _EASING_STEP_S, _EASING_STEP_S)
+    sigma = _EASING_S / _EASING_STEP_S
+    margin = ceil(4 * sigma)
     columns = []
     for column in keys.reshape(len(keys), -1).T:
-        smooth = gaussian_filter1d(np.interp(fine_times, key_times, column), 4 * _EASING_S / step_s, mode="nearest")
+        # Mirrored through its ends, so that a shot which starts or ends in a pan keeps that speed.
+        padded = np.pad(np.interp(fine_times, key_times, column), margin, "reflect", reflect_type="odd")
+        smooth = gaussian_filter1d(padded, sigma)[margin:-margin].clip(column.min(), column.max())
         columns.append(np.interp(times + _LEAD_S, fine_times, smooth))
     return camera.contain(np.column_stack(columns).reshape(len(times), -1, 4), camera.picture)

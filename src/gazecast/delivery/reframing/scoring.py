@@ -13,18 +13,19 @@ from gazecast.delivery.reframing.text import TextLines
 from gazecast.geometry import Array
 
 # How much gaze counts, by its distance from the window's middle; 1 is the edge.
-_GAZE_DISTANCES, _GAZE_WORTH = (0, 0.5, 0.8, 1, 1.15), (1, 0.96, 0.85, 0.3, 0)
-_GAZE_BESIDE_SPEAKER, _GAZE_BESIDE_FOLLOWED = 0.6, 0.1  # how much it still counts while such a person is seen
+_GAZE_DISTANCES, _GAZE_WORTH = (0, 0.5, 0.85, 1, 1.1), (1, 0.97, 0.9, 0.4, 0)
+_GAZE_BESIDE_SPEAKER, _GAZE_BESIDE_FOLLOWED = 0.9, 0.1  # how much it still counts while such a person is seen
 _SPEAKER, _SILENT_SPEAKER = 1.2, 0.3  # showing the face that holds the floor; without sound, that is less sure
 _FOLLOWED = 2.0  # showing the person whom the editor named
-_WATCHED_FACE = 0.3  # showing a face, times the gaze on it
-_SMALL_FACE, _MISPLACED_FACE = 0.45, 0.3  # the shares of a face's worth that are lost if it is tiny, or at the edge
-_CUT_FACE = 0.8
+_WATCHED_FACE = 0.6  # showing a face, times the gaze on it
+_SMALL_FACE, _MISPLACED_FACE = 0.45, 0.15  # the shares of a face's worth that are lost if it is tiny, or at the edge
+_CUT_FACE, _GRAZED_HEAD = 1.5, 0.03  # the second is a share of the first
+_TIGHT_HEAD = 0.5  # the share of a face's worth that goes with the share of the head that is shown
 _REPEATED_FACE = 0.5  # in both panes of a split
 _FACE_MARGINS = (1.2, 1.35)  # a head is this much wider and taller than the box of its face
 _BACK_OF_HEAD = 0.4  # in widths of the face: how much farther it reaches behind one in profile
 _BACKGROUND_FACE = (0.3, 0.6)  # between these shares of the tallest face's height, one comes to matter
-_DOUBTFUL_FACE = (0.35, 0.6)  # and between these confidences
+_DOUBTFUL_FACE = (0.45, 0.7)  # and between these confidences
 _MANY_FACES = 6  # in a crowd some are always cut, so each matters less
 _NEEDED_TEXT, _CUT_TEXT = 2.0, 3.0
 _CUT_SIGN, _CUT_WATCHED_SIGN, _CUT_SIGNS_AT_MOST = 0.1, 1.0, 0.3  # any other text; the second times the gaze on it
@@ -34,9 +35,8 @@ _TEXT_IN_FORCED_CROP = 0.1  # where the frame cannot widen, it must not flee fro
 _MOVER_MARGIN = 1.3
 _ACTION, _ACTION_IN_FORCED_CROP = 0.8, 0.25  # showing all that moves and is watched, where no face leads
 _ACTION_GAZE = 0.02  # a moving thing with this share of the gaze on it counts fully
-_SHRUNK = 1.0  # times the share by which a fit is smaller than a crop
+_SHRUNK = 1.0  # times the share by which a fit is smaller than a crop, or than the frame
 _SPLIT = 0.4
-_ZOOMED = 0.03
 _WHOLE = 0.999  # the share of a box from which it counts as all shown
 
 
@@ -81,9 +81,9 @@ class Scorer:
         count = len(self._framings)
         crop_height = self._camera.crop_size(aspect, self._scene.bounds)[1]
         scale = (self._pane_heights * crop_height / self._windows[:, 3])[:count]
-        whole_frame = _SHRUNK * (1 - scale).clip(0) + _ZOOMED * (scale > 1.02)
+        whole_frame = _SHRUNK * (1 - scale).clip(0)
         is_fit = np.array([framing.layout == "fit" for framing in self._framings])
-        padding = _SHRUNK * (1 - self._pane_heights[:count]) * is_fit * self._camera.layout.surface.wraps
+        padding = _SHRUNK * (1 - self._pane_heights[:count]) * is_fit
         return np.where(self._is_split, _SPLIT, np.maximum(whole_frame, padding))
 
     def _move_followers(self, step: int) -> None:
@@ -148,13 +148,17 @@ class Scorer:
         off_across = places[..., 0] + 2 * LOOK_ROOM * faces.facing.clip(-1, 1)
         off_down = (np.abs(places[..., 1] + 0.3) - 0.3).clip(0)  # a face belongs in the upper half
         misplaced = (off_across**2 + off_down**2).clip(max=1)
-        quality = head_shown**3 * (1 - _SMALL_FACE * (1 - size).clip(0) - _MISPLACED_FACE * misplaced)
+        quality = (
+            face_shown**3
+            * (1 - _TIGHT_HEAD * (1 - head_shown))
+            * (1 - _SMALL_FACE * (1 - size).clip(0) - _MISPLACED_FACE * misplaced)
+        )
 
         # Grazing the hair is a small fault, and any part of the face a whole one.
         is_cut = (face_shown > 0) & (face_shown < _WHOLE)
         if scene.fix.layout == "crop":  # a face that is larger than the window cannot be helped
             is_cut &= face_shown < _WHOLE * (self._windows[:, None, 2:] / faces.boxes[:, 2:]).clip(max=1).prod(axis=2)
-        cut = np.maximum(is_cut, 0.25 * ((head_shown > 0) & (head_shown < _WHOLE)))
+        cut = np.maximum(is_cut, _GRAZED_HEAD * ((head_shown > 0) & (head_shown < _WHOLE)))
         matters = (
             np.interp(heights / heights.max(), _BACKGROUND_FACE, (0.1, 1)) * min(1, _MANY_FACES / len(heights)) ** 2
         )
