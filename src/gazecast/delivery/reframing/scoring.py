@@ -15,9 +15,9 @@ from gazecast.geometry import Array
 # How much gaze counts, by its distance from the window's middle; 1 is the edge.
 _GAZE_DISTANCES, _GAZE_WORTH = (0, 0.5, 0.85, 1, 1.1), (1, 0.97, 0.9, 0.4, 0)
 _GAZE_BESIDE_SPEAKER, _GAZE_BESIDE_FOLLOWED = 0.9, 0.1  # how much it still counts while such a person is seen
-_SPEAKER, _SILENT_SPEAKER = 1.2, 0.3  # showing the face that holds the floor; without sound, that is less sure
+_SPEAKER, _SILENT_SPEAKER = 1.4, 0.3  # showing the face that holds the floor; without sound, that is less sure
 _FOLLOWED = 2.0  # showing the person whom the editor named
-_WATCHED_FACE = 0.6  # showing a face, times the gaze on it
+_WATCHED_FACE = 0.6  # showing a face, times the gaze on it; half as much beside a speaker
 _SMALL_FACE, _MISPLACED_FACE = 0.45, 0.15  # the shares of a face's worth that are lost if it is tiny, or at the edge
 _CUT_FACE, _GRAZED_HEAD = 1.5, 0.03  # the second is a share of the first
 _TIGHT_HEAD = 0.5  # the share of a face's worth that goes with the share of the head that is shown
@@ -138,7 +138,8 @@ class Scorer:
         scene, heights = self._scene, faces.boxes[:, 3]
         is_followed = faces.people == scene.fix.person
         speaker = _SPEAKER if scene.has_sound else _SILENT_SPEAKER
-        worth = speaker * faces.floor + _WATCHED_FACE * gaze_on(faces.boxes, scene.cells, gaze)
+        watched = _WATCHED_FACE * (1 - faces.floor.max() / 2) * gaze_on(faces.boxes, scene.cells, gaze)
+        worth = speaker * faces.floor + watched
         worth = np.where(is_followed, _FOLLOWED, worth * (not is_followed.any()))
 
         face_shown = self._shares_shown(faces.boxes)
