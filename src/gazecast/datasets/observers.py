@@ -1,5 +1,6 @@
 """Names for the observers who are known only by their logs' file names, such that two people never share one."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,10 +17,37 @@ _GENERIC = re.compile(
 _PARTICIPANT = re.compile(r"(p|pp|s|sub|subj|subject|participant|user|obs|observer|vp|id)?\d+")
 
 
+class Fingerprint(NamedTuple):
+    """What a data set keeps of a log's path. It may be passed on, and paths often hold people's names."""
+
+    place: str  # a digest of the path from the data set
+    file: str  # a digest of the file's name
+    by_showing: bool  # whether its folder is named after its media or condition, and so not after a person
+
+    @classmethod
+    def of(cls, path: Path, from_dataset: str, showings: Iterable[tuple[str, str]]) -> "Fingerprint":
+        names = {key(name) for media, condition in showings for name in (Path(media).stem, condition)}
+        return cls(_digest(from_dataset), _digest(fold(plain_name(path).stem)), key(path.parent.name) in names)
+
+    @classmethod
+    def parse(cls, text: str) -> "Fingerprint":
+        place, _, rest = text.partition("-")
+        file, _, folder = rest.partition("-")
+        return cls(place, file, folder == "s")
+
+    def __str__(self) -> str:
+        return f"{self.place}-{self.file}" + "-s" * self.by_showing
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
+
+
 class LogSource(NamedTuple):
     """A log, and what its observer saw."""
 
-    path: Path  # absolute
+    path: Path  # absolute; empty for a log of an earlier run
+    fingerprint: Fingerprint
     name: str  # of its observer, as far as the path tells
     showings: frozenset[tuple[str, str]]  # media and condition
     groups: frozenset[str]
@@ -35,9 +63,9 @@ def name_observers(logs: Iterable[LogSource], known: Iterable[tuple[str, LogSour
     earlier = {}
     for name, source in known:
         owners[fold(name)].append(source)
-        earlier[source.path] = name
+        earlier[source.fingerprint.place] = name
     logs = list(logs)
-    names = {log.path: earlier[log.path] for log in logs if log.path in earlier}
+    names = {log.path: earlier[log.fingerprint.place] for log in logs if log.fingerprint.place in earlier}
     new = [log for log in logs if log.path not in names]
     for depth in range(1, max((len(log.path.parts) for log in new), default=0) + 1):
         claims = defaultdict(list)
@@ -69,7 +97,7 @@ def _namesakes(logs: list[LogSource]) -> Iterable[list[LogSource]]:
     """The logs by their files' names. Files such as p1_run1 and p1_run2 are plainly one person's."""
     by_name = defaultdict(list)
     for log in logs:
-        by_name[fold(plain_name(log.path).stem)].append(log)
+        by_name[log.fingerprint.file].append(log)
     return by_name.values()
 
 
@@ -81,14 +109,5 @@ def _are_one_person(name: str, logs: list[LogSource]) -> bool:
     groups = {group for log in logs for group in log.groups}
     distinct = len(set(showings)) == len(showings) and len(groups) <= 1
     named_after_media = any(key(name) == key(Path(media).stem) for media, _ in showings)
-    return distinct and not named_after_media and bool(_PARTICIPANT.fullmatch(key(name)) or _by_showing(logs))
-
-
-def _by_showing(logs: list[LogSource]) -> bool:
-    """Whether each lies in a folder that is named after its media or condition, and so not after a person."""
-
-    def explained(log: LogSource) -> bool:
-        names = {key(Path(media).stem) for media, _ in log.showings} | {key(each) for _, each in log.showings}
-        return key(log.path.parent.name) in names
-
-    return all(map(explained, logs))
+    by_showing = all(log.fingerprint.by_showing for log in logs)
+    return distinct and not named_after_media and bool(_PARTICIPANT.fullmatch(key(name)) or by_showing)

@@ -1,8 +1,7 @@
 """Adding trials to a data set in our own layout. The caller holds the folder's lock."""
 
 from collections import Counter
-from collections.abc import Iterator
-from os.path import normpath, relpath
+from os.path import relpath
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from gazecast.datasets.assembly import Viewed
 from gazecast.datasets.dataset import TRIAL_COLUMNS, TRIAL_TEXTS, Stimulus
 from gazecast.datasets.layouts import own
-from gazecast.datasets.observers import LogSource, name_observers
+from gazecast.datasets.observers import Fingerprint, LogSource, name_observers
 from gazecast.datasets.trials import TrialGaze
 from gazecast.errors import InputError
 from gazecast.eyetracking.events import EVENTS
@@ -50,7 +49,7 @@ def add(folder: Path, viewed: list[Viewed], observer: str = "") -> tuple[pd.Data
     new = {
         own.FIXATIONS: _joined(labels, [_fixation_columns(*each) for each in trials]),
         own.EVENTS: _joined(labels.drop(columns="group"), [_event_columns(trial) for _, trial in trials]),
-        own.QUALITY: _quality_rows(folder, labels, [trial for _, trial in trials]),
+        own.QUALITY: _quality_rows(labels, [trial for _, trial in trials]),
     }
     tables = {
         own.INDEX: _index(
@@ -108,7 +107,7 @@ def _who(table: pd.DataFrame) -> pd.MultiIndex:
 def _labels(
     folder: Path, trials: list[tuple[Stimulus, TrialGaze]], quality: pd.DataFrame | None, observer: str
 ) -> pd.DataFrame:
-    """A row for each trial, with an observer who is nobody else, and a trial label that tells showings apart."""
+    """A row for each trial, with its source, an observer who is nobody else, and a label that tells showings apart."""
     recordings = [trial.recording for _, trial in trials]
     rows = [
         (stimulus.name, r.observer, r.condition, r.group, r.trial)
@@ -117,34 +116,40 @@ def _labels(
     labels = pd.DataFrame(rows, columns=["media", "observer", "condition", "group", "trial"], dtype=object)
     paths = pd.Series([each.path.resolve() for each in recordings])
     unnamed = np.array([each.named_after_file for each in recordings])
+    prints = {
+        path: Fingerprint.of(path, _relative(path, folder), _showings(part)) for path, part in labels.groupby(paths)
+    }
+    labels["source"] = [str(prints[path]) for path in paths]
     if observer:
         labels["observer"] = observer
     elif unnamed.any():
         known = []
-        if quality is not None and "source" in quality:
-            stored = quality.reindex(columns=[*labels, "source"]).astype(object).fillna("")
-            for name, rows_of in stored[stored["source"] != ""].groupby("observer"):
-                places = rows_of["source"].map(lambda source: Path(normpath(folder.resolve() / source)))
-                known += [(name, source) for source in _sources(rows_of, places)]
-        names = name_observers(_sources(labels[unnamed], paths[unnamed]), known)
-        labels.loc[unnamed, "observer"] = paths[unnamed].map(names)
+        if quality is not None:
+            stored = quality.reindex(columns=list(labels)).astype(object).fillna("")
+            groups = stored[stored["source"] != ""].groupby(["observer", "source"])
+            known = [(name, _source(Path(), part)) for (name, _), part in groups]
+        new = [_source(path, part) for path, part in labels[unnamed].groupby(paths[unnamed], sort=False)]
+        labels.loc[unnamed, "observer"] = paths[unnamed].map(name_observers(new, known))
     counts = Counter(zip(*(labels[name] for name in (*_WHO, "trial")), strict=True))
     numbers: Counter[tuple[str, ...]] = Counter()
+    any_repeated = max(counts.values()) > 1
     for row, showing in enumerate(zip(*(labels[name].tolist() for name in (*_WHO, "trial")), strict=True)):
         numbers[showing] += 1
-        if counts[showing] > 1:
+        # An empty cell among numbers would drop out of a grouping by trial in R or pandas.
+        if counts[showing] > 1 or (any_repeated and not showing[-1]):
             labels.loc[row, "trial"] = "-".join(filter(None, (showing[-1], str(numbers[showing]))))
     return labels
 
 
-def _sources(labels: pd.DataFrame, paths: pd.Series) -> Iterator[LogSource]:
-    for path, rows in labels.groupby(paths, sort=False):
-        yield LogSource(
-            path,
-            rows["observer"].iloc[0],
-            frozenset(zip(rows["media"], rows["condition"], strict=True)),
-            frozenset(rows["group"]),
-        )
+def _source(path: Path, labels: pd.DataFrame) -> LogSource:
+    """From the labels of one log's trials."""
+    first = labels.iloc[0]
+    fingerprint = Fingerprint.parse(first["source"])
+    return LogSource(path, fingerprint, first["observer"], _showings(labels), frozenset(labels["group"]))
+
+
+def _showings(labels: pd.DataFrame) -> frozenset[tuple[str, str]]:
+    return frozenset(zip(labels["media"], labels["condition"], strict=True))
 
 
 def _joined(labels: pd.DataFrame, parts: list[dict[str, Array]]) -> pd.DataFrame:
@@ -173,9 +178,8 @@ def _event_columns(trial: TrialGaze) -> dict[str, Array]:
     return {"event": EVENTS[events.kinds[kept]], **times, "amplitude_deg": events.amplitude_deg[kept].round(2)}
 
 
-def _quality_rows(folder: Path, labels: pd.DataFrame, trials: list[TrialGaze]) -> pd.DataFrame:
+def _quality_rows(labels: pd.DataFrame, trials: list[TrialGaze]) -> pd.DataFrame:
     table = pd.concat([labels, pd.DataFrame([trial.quality for trial in trials]).round(3)], axis=1)
-    table["source"] = [_relative(trial.recording.path, folder) for trial in trials]
     table["fixations"] = [int((trial.fixations.events == "fixation").sum()) for trial in trials]
     table["reason"] = [trial.exclusion for trial in trials]
     return table.assign(excluded=table["reason"] != "")[list(TRIAL_COLUMNS)]
