@@ -10,7 +10,7 @@ PUBLIC = [getattr(gazecast, name) for name in gazecast.__all__ if name != "model
 PUBLIC += [gazecast.models.from_frames, gazecast.models.register, gazecast.models.catalogue, gazecast.models.Model]
 
 
-@pytest.mark.parametrize("call", filter(inspect.isfunction, PUBLIC), ids=lambda call: call.__name__)
+@pytest.mark.parametrize("call", list(filter(inspect.isfunction, PUBLIC)), ids=lambda call: call.__name__)
 def test_a_call_describes_its_parameters_and_its_result_with_an_example(call):
     text, signature = inspect.getdoc(call), inspect.signature(call)
     headings = [line.split(" :")[0] for line in text.splitlines() if not line.startswith(" ")]
@@ -21,7 +21,7 @@ def test_a_call_describes_its_parameters_and_its_result_with_an_example(call):
     assert wanted - described == set()
 
 
-@pytest.mark.parametrize("kind", filter(inspect.isclass, PUBLIC), ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("kind", list(filter(inspect.isclass, PUBLIC)), ids=lambda kind: kind.__name__)
 def test_a_class_and_its_methods_are_described(kind):
     members = [member for name, member in vars(kind).items() if not name.startswith("_")]
     methods = [member for member in members if inspect.isfunction(member) or isinstance(member, property)]

@@ -212,7 +212,7 @@ def test_data_viewer_trials_without_an_index_and_media_without_a_mapping(tmp_pat
     assert prepared(tmp_path / "a.xls").quality[["media", "trial"]].values.tolist() == [
         ["a.png", "1"],
         ["a.png", "2"],
-        ["b.png", ""],
+        ["b.png", "1"],
     ]
 
 

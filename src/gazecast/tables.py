@@ -43,6 +43,7 @@ _MISSING += [
 _NUMBER = re.compile(r"[-+−]?[\d.,' \u00a0\u202f]*\d[.,]?([eE][-+]?\d+)?")
 _TIME_OF_DAY = r"^(?:.*[ T])?(?:(\d+):)?(\d+):(\d\d)(?:[.,:](\d+))?\s*([AaPp][Mm])?\s*(?:Z|[-+]\d\d:?\d\d)?$"
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)|(?i:msg|total$|[\[(]?([mnuµμ]?s|m?sec)[\])]?$)")
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -84,6 +85,17 @@ class Table:
             rows = pd.DataFrame(added)
             rows.index = pd.RangeIndex(1, len(rows) + 1, name="sample")
         return replace(self, rows=rows, names=self.names | {key(name): name for name in columns})
+
+    def with_identifiers(self, *names: str) -> "Table":
+        """Without the decimals that a spreadsheet adds to a column of whole numbers, as in observer 9115.0."""
+        columns = {}
+        for name in (name for name in names if name in self):
+            codes, texts = self._distinct(name, "")
+            numbers = {text: _WHOLE_NUMBER.fullmatch(text) for text in texts if text}
+            if all(numbers.values()):
+                plain = [found[1] if (found := numbers.get(text)) else text for text in texts]
+                columns[key(name)] = np.array(plain, object)[codes]
+        return replace(self, rows=self.rows.assign(**columns)) if columns else self
 
     def texts(self, name: str, default: str = "") -> Array:
         """Without outer spaces; `default` for a column that the file lacks."""

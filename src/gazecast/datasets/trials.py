@@ -10,7 +10,7 @@ from gazecast.eyetracking import quality
 from gazecast.eyetracking.detection import Events, detect
 from gazecast.eyetracking.events import EVENTS, FIXATION
 from gazecast.eyetracking.logs import Recording
-from gazecast.eyetracking.options import Lengths, Setup
+from gazecast.eyetracking.options import Lengths, Screen, Setup
 from gazecast.eyetracking.screen import (
     USUAL_WIDTH_DEG,
     completed_screen,
@@ -56,9 +56,18 @@ class _VisualAngles:
         return plane_points(positions, self.size, self.width_deg)
 
 
+def _screen_of(recording: Recording, setup: Setup, size: Lengths) -> Screen:
+    """A scene video fills its camera's picture. If its shape is another, it is from another model of camera."""
+    logged = recording.screen
+    camera = logged.pixels if recording.reader.head_worn else None
+    if camera and not np.isclose(camera[0] / camera[1], size[0] / size[1], rtol=0.02):
+        logged = replace(logged, pixels=size)
+    return completed_screen(setup.screen, logged)
+
+
 def width_deg_of(recording: Recording, setup: Setup, size: Lengths) -> float | None:
     """The angle across a flat picture, if the user or the log gives the screen's measures."""
-    screen = completed_screen(setup.screen, recording.screen)
+    screen = _screen_of(recording, setup, size)
     if not screen.pixels:
         return screen.width_deg()
     return screen.width_deg(picture_window(screen, recording.placement, size)[2] / screen.pixels[0])
@@ -66,7 +75,7 @@ def width_deg_of(recording: Recording, setup: Setup, size: Lengths) -> float | N
 
 def picture_points(recording: Recording, setup: Setup, surface: Surface, size: Lengths) -> Points:
     """In shares of the picture."""
-    points, screen = recording.points, completed_screen(setup.screen, recording.screen)
+    points, screen = recording.points, _screen_of(recording, setup, size)
     if recording.space == "pixels" or (recording.space == "screen" and screen.pixels):
         extent = np.array(screen.pixels or size)
         pixels = points * extent if recording.space == "screen" else points + recording.origin * extent

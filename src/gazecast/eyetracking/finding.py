@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from gazecast.errors import InputError, UsageError
-from gazecast.eyetracking.logs import recognise
+from gazecast.eyetracking.logs import NATIVE_FORMATS, recognise
 from gazecast.eyetracking.options import LogOptions
 from gazecast.eyetracking.reader import Reader
 from gazecast.files import StrPath, natural_order
@@ -21,6 +21,9 @@ def find_logs(sources: Iterable[StrPath], options: LogOptions, *, ignored: Itera
     for source in map(Path, sources):
         inside = [path for path in _files_in(source) if path.resolve() not in left_out]
         if source.is_dir() and not inside:
+            for path in source.rglob("*"):
+                if advice := NATIVE_FORMATS.get(path.suffix.lower()):
+                    raise InputError(f"{source} holds no logs as text, but files such as {path.name}. {advice}.")
             raise InputError(f"{source} holds no logs ({', '.join(_SUFFIXES)}).")
         found |= {path.resolve(): path for path in inside or [source]}
     if not found:
@@ -35,11 +38,14 @@ def find_logs(sources: Iterable[StrPath], options: LogOptions, *, ignored: Itera
         for other in reader.supersedes(path)
     }
     companions = {pattern for reader in readers.values() if reader for pattern in reader.companions}
-    return [
-        path
-        for real, path in found.items()
-        if real not in covered and (readers[path] or not any(fnmatch(path.name.lower(), each) for each in companions))
-    ]
+
+    def accompanies(path: Path) -> bool:
+        reader = readers[path]
+        # Any rows of numbers pass for a log without a header, such as a BIDS run's pulse.
+        is_known = reader and reader.name != "plain-rows"
+        return not is_known and any(fnmatch(path.name.lower(), each) for each in companions)
+
+    return [path for real, path in found.items() if real not in covered and not accompanies(path)]
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gazecast.errors import InputError, UsageError, one_of
-from gazecast.eyetracking.clocks import read_stamps
+from gazecast.eyetracking.clocks import SECONDS_PER, Stamps, read_stamps
 from gazecast.eyetracking.options import LogOptions, Screen
 from gazecast.eyetracking.points import Space, event_labels, gaze_points
 from gazecast.eyetracking.reader import (
     GAZE,
+    IDENTIFIER_ROLES,
     MEDIA_NAME,
     NUMBER_ROLES,
     PLACE_ROLES,
@@ -29,14 +30,16 @@ from gazecast.eyetracking.reader import (
 from gazecast.eyetracking.readers import all_readers
 from gazecast.eyetracking.screen import Placement
 from gazecast.eyetracking.signals import respaced, sample_period
-from gazecast.eyetracking.trials import OnsetBasis, group_rows, in_order, with_onsets
+from gazecast.eyetracking.trials import OnsetBasis, Trial, group_rows, in_order, on_clock_of_onsets, with_onsets
 from gazecast.files import StrPath
 from gazecast.geometry import Array, Points
 from gazecast.tables import Header, NoHeader, Table, find_header, first_lines, fold, key, plain_name, read_rows
 
 _FILE_NAMES = {"uvparameters": "omniattention"}  # of formats whose columns have plain names
 _MOST_UNTIMED = 0.01  # of the rows
-_NATIVE_FORMATS = {
+_ONSET_WORDS = re.compile(r"(?i)onset|start|begin|play|[ _]on$")
+_SAME_TIME_S = 0.05
+NATIVE_FORMATS = {
     ".edf": "Convert it with SR Research's edf2asc",
     ".idf": "Export it as text with SMI's IDF Converter or BeGaze",
     ".xlsx": "Save it as CSV in UTF-8",
@@ -147,7 +150,7 @@ def recognise(path: Path, options: LogOptions) -> tuple[list[Reader], Header | N
 
     Raises NoHeader if it is of no known format.
     """
-    if advice := _NATIVE_FORMATS.get(path.suffix.lower()):
+    if advice := NATIVE_FORMATS.get(path.suffix.lower()):
         raise InputError(f"{path} is not text. {advice}.")
     candidates = _candidates(path, options)
     lines = first_lines(path, "replace")
@@ -183,17 +186,18 @@ def _candidates(path: Path, options: LogOptions) -> list[Reader]:
 
 def _load(path: Path, reader: Reader, header: Header | None, added: dict[str, str]) -> Log:
     """`added` are the user's own roles, which override the reader's."""
+    spare_media = _media_column(header) if header else {}
     if header is None:
         table = Table(path, pd.DataFrame(), {})
     else:
-        if not _names(header, [{**reader.roles, **added}.get("media", "")]):
-            reader = replace(reader, roles={**reader.roles, **_media_column(header)})
-        specs = [*reader.roles.items(), *added.items()]
+        specs = [*reader.roles.items(), *spare_media.items(), *added.items()]
         texts = _names(header, [*(spec for role, spec in specs if role in TEXT_ROLES), *reader.needs])
         numbers = _names(header, [*(spec for role, spec in specs if role in NUMBER_ROLES), *reader.extra])
         table = read_rows(header, texts=texts - numbers, numbers=numbers)
     log = Log(table, reader)
     log = reader.prepare(log) if reader.prepare else log
+    if not log.column("media") or log.table.is_blank(log.column("media")).all():
+        log = log.changed(roles={**log.reader.roles, **spare_media})
     log = log.changed(roles={**log.reader.roles, **added})
     if "valid" in added:
         log = log.changed(valid_codes=())
@@ -203,7 +207,9 @@ def _load(path: Path, reader: Reader, header: Header | None, added: dict[str, st
         )
     if not log.column("time"):
         raise UsageError(f"The reader {reader.name} gives no time for {path}. Give it that role.")
-    return log
+    if log.reader.has_pauses and (media := log.column("media")):
+        log = log.with_roles(media=np.where(log.table.is_blank(media), "", log.table.texts(media)))
+    return replace(log, table=log.table.with_identifiers(*map(log.column, IDENTIFIER_ROLES)))
 
 
 def _names(header: Header, specs: list[str]) -> set[str]:
@@ -211,14 +217,15 @@ def _names(header: Header, specs: list[str]) -> set[str]:
 
 
 def _media_column(header: Header) -> dict[str, str]:
-    """The role for the one column that names a picture or a video in every row, if there is just one."""
+    """The role for the column that names a picture or a video in every row, unless another names different ones."""
     rows = [row for row in header.sample()[:: len(header.lines) // 20 + 1] if any(row)]
     naming = [
         place
         for place in range(len(header.names) if rows else 0)
         if all(place < len(row) and re.search(MEDIA_NAME + "$", row[place][-200:]) for row in rows)
     ]
-    return {"media": f"#{naming[0] + 1}"} if len(naming) == 1 else {}
+    distinct = {tuple(PureWindowsPath(row[place]).stem for row in rows) for place in naming}
+    return {"media": f"#{naming[0] + 1}"} if len(distinct) == 1 else {}
 
 
 def _samples(log: Log) -> Log:
@@ -274,11 +281,12 @@ def _recordings(log: Log, options: LogOptions) -> Iterator[Recording]:
     if np.isnan(points).any(axis=1).all():
         raise _NoGaze
     trials = group_rows(log)
+    log = on_clock_of_onsets(log, trials, options)
     stamps = read_stamps(log, options.time_unit, [trial.rows for trial in trials])
     trials = with_onsets(log, in_order(log, trials, stamps), stamps, options)
     events, fixation_ids = event_labels(log), _fixation_ids(log)
     places = np.column_stack([log.table.numbers(log.column(role)) for role in PLACE_ROLES])
-    notes = tuple(filter(None, (*log.notes, stamps.note, _unused_messages(log, options, trials[0].basis))))
+    notes = tuple(filter(None, (*log.notes, stamps.note, _unused_messages(log, options, trials, stamps))))
     for trial in trials:
         times = stamps.starts[trial.rows] - trial.onset
         ends = None if stamps.ends is None else stamps.ends[trial.rows] - trial.onset
@@ -333,7 +341,22 @@ def _fixation_ids(log: Log) -> Array:
     return np.where(np.isin(event_labels(log), ("fixation", "visual intake")), 0 if ids is None else ids, np.nan)
 
 
-def _unused_messages(log: Log, options: LogOptions, basis: OnsetBasis) -> str:
-    if not log.messages or options.onset_message or basis == "stated":
+def _unused_messages(log: Log, options: LogOptions, trials: list[Trial], stamps: Stamps) -> str:
+    """A note on messages that may tell the onsets better than what was used."""
+    if not log.messages or options.onset_message or options.trials:
         return ""
-    return f"{log.path} has messages such as {log.messages[0].text[:40]!r}; --onset-message starts a trial at one."
+    if trials[0].basis != "stated":
+        return f"{log.path} has messages such as {log.messages[0].text[:40]!r}; --onset-message starts a trial at one."
+    likely = [message for message in log.messages if _ONSET_WORDS.search(message.text)]
+    times = SECONDS_PER[stamps.unit] * np.array([message.time for message in likely])
+    for trial in (trial for trial in trials if len(trial.rows)):
+        first, last = stamps.starts[trial.rows[[0, -1]]]
+        if trial.onset > first + _SAME_TIME_S:  # the log gave an onset of its own
+            continue
+        for place in np.flatnonzero((times > first + _SAME_TIME_S) & (times < (first + last) / 2)):
+            if all(label in ("", trial.labels[role]) for role, label in likely[place].labels.items()):
+                return (
+                    f"{log.path}: a trial starts with its recording, but has the message {likely[place].text[:40]!r} "
+                    "later. If that is when the media appeared, pass it to --onset-message."
+                )
+    return ""

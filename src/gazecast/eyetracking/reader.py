@@ -24,6 +24,7 @@ GAZE: dict[str, tuple[str, ...]] = {
 }
 HEAD: dict[str, tuple[str, ...]] = {"euler": ("yaw", "pitch"), "quaternion": ("qx", "qy", "qz", "qw")}
 TRIAL_LABELS = ("observer", "recording", "trial", "media", "condition", "group")
+IDENTIFIER_ROLES = ("observer", "recording", "trial", "media")
 PLACE_ROLES = ("left", "top", "centre_x", "centre_y", "width", "height")  # of the picture, on the screen
 NUMBER_ROLES = (
     "time", "end", "duration", "onset", "frame", "fixation", "roll",
@@ -140,6 +141,7 @@ class Reader:
             one_of(role, NUMBER_ROLES + TEXT_ROLES, "column role")
 
     def required(self) -> list[str]:
+        """The columns that a table of this format must have, as the roles spell them."""
         return [*(spec for spec in self.roles.values() if not spec.endswith("?")), *self.needs]
 
     def fits(self, names: list[str]) -> bool:
@@ -177,6 +179,7 @@ class Log:
 
     @property
     def path(self) -> Path:
+        """The file that was read."""
         return self.table.path
 
     def columns(self, role: str) -> list[Column]:
@@ -207,6 +210,7 @@ class Log:
         return replace(self, reader=replace(self.reader, **fields))
 
     def noting(self, note: str) -> "Log":
+        """With one more thing that the user should be told."""
         return replace(self, notes=(*self.notes, note))
 
 

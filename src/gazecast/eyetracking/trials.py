@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from gazecast.errors import InputError
-from gazecast.eyetracking.clocks import SECONDS_PER, Stamps, first_frame_time, named_unit
+from gazecast.eyetracking.clocks import SECONDS_PER, Stamps, first_frame_time, named_unit, read_stamps
 from gazecast.eyetracking.options import LogOptions
-from gazecast.eyetracking.reader import MEDIA_NAME, TRIAL_LABELS, Log, Onset, find_columns, with_units
+from gazecast.eyetracking.reader import IDENTIFIER_ROLES, MEDIA_NAME, TRIAL_LABELS, Log, Onset, find_columns, with_units
 from gazecast.eyetracking.signals import equal_runs
 from gazecast.geometry import Array
 from gazecast.tables import NoHeader, find_header, fold, plain_name, read_rows
@@ -72,6 +72,23 @@ def group_rows(log: Log) -> list[Trial]:
             parts = [own[places] for places in pd.Series(own).groupby(group[own], sort=False).indices.values()]
         trials += [Trial(rows, {role: names[each[rows[0]]] for role, (each, names) in coded.items()}) for rows in parts]
     return [trial for trial in trials if trial.labels["media"] or not has_media]
+
+
+def on_clock_of_onsets(log: Log, trials: list[Trial], options: LogOptions) -> Log:
+    """Of a log's several clocks, such as the tracker's and the computer's, the one that the user's onsets lie on."""
+    names = list(dict.fromkeys(column.name for column in log.columns("time") if column.name))
+    if not options.trials or len(names) < 2:
+        return log
+
+    def onsets_within(other: Log) -> int:
+        try:
+            stamps = read_stamps(other, options.time_unit, [trial.rows for trial in trials])
+            starts = np.array([onset.start for onset in read_onsets(Path(options.trials or ""), stamps)])
+        except InputError:
+            return 0
+        return int(((starts >= stamps.starts.min() - _LEAD_S) & (starts <= stamps.starts.max())).sum())
+
+    return max((log.changed(roles={**log.reader.roles, "time": name}) for name in names), key=onsets_within)
 
 
 def in_order(log: Log, trials: list[Trial], stamps: Stamps) -> list[Trial]:
@@ -199,7 +216,7 @@ def _agree(wanted: Mapping[str, str], labels: dict[str, str]) -> bool:
     return all(
         not value or not labels[role] or _name(role, value) == _name(role, labels[role])
         for role, value in wanted.items()
-        if role in ("observer", "recording", "trial", "media")
+        if role in IDENTIFIER_ROLES
     )
 
 
@@ -257,6 +274,7 @@ def read_onsets(path: Path, stamps: Stamps) -> list[Onset]:
     labels = [role for role in TRIAL_LABELS if names.get(role)]
     times = [names[role] for role in ("onset", "end", "duration")]
     table = read_rows(header, texts=[names[role] for role in labels], numbers=[name for name in times if name])
+    table = table.with_identifiers(*(names[role] for role in labels if role in IDENTIFIER_ROLES))
     starts = table.clock_seconds(names["onset"])
     if starts is None:
         values = table.numbers(names["onset"], required=True)

@@ -81,7 +81,7 @@ def read(folder: Path) -> Dataset:
 
 
 def read_own_table(folder: Path, name: str) -> Table:
-    return read_columns(folder / name, *_COLUMNS[name])
+    return read_columns(folder / name, *_COLUMNS[name]).with_identifiers("observer", "trial")
 
 
 def read_index(folder: Path) -> Table:

@@ -7,11 +7,21 @@ import numpy as np
 from gazecast.eyetracking.reader import Log, Reader, axes
 
 _EYES = ("LEFT", "RIGHT", "AVERAGE")
+_VIDEO_NAMES = ("VIDEO_NAME_START", "VIDEO_NAME_END")
 
 
 def _samples(log: Log) -> Log:
     frames = log.numbers("VIDEO_FRAME_INDEX")
     return log.with_roles(frame=np.where(frames > 0, frames - 1, np.nan))
+
+
+def _fixations(log: Log) -> Log:
+    """Times count from the trial's start, and the frames under its fixations tell when the video began."""
+    first, last = (log.table.texts(name) for name in _VIDEO_NAMES)
+    media = np.where(log.table.is_blank(_VIDEO_NAMES[0]), last, first)
+    frames = log.numbers("VIDEO_FRAME_INDEX_START")
+    # Frames count from 1, and a fixation begins halfway through one on average.
+    return log.with_roles(media=media, frame=np.where(frames > 0, frames - 0.5, np.nan))
 
 
 _LABELS = {
@@ -21,11 +31,18 @@ _LABELS = {
 }
 _FIXATIONS = Reader(
     "data-viewer",
-    {"time": "CURRENT_FIX_START", **axes("", "CURRENT_FIX_{}", axes="xy"), **_LABELS},
+    {
+        "time": "CURRENT_FIX_START",
+        "media": "|".join(_VIDEO_NAMES) + "?",
+        **axes("", "CURRENT_FIX_{}", axes="xy"),
+        **_LABELS,
+    },
     time_unit="ms",
     clock="media",  # from the start of the trial, or of the interest period
     restarts=True,
     has_pauses=True,
+    extra=("VIDEO_FRAME_INDEX_START",),
+    prepare=_fixations,
 )
 _SAMPLES = Reader(
     "data-viewer",

@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import StringIO
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -65,8 +65,10 @@ def _prepare(log: Log) -> Log:
         raise InputError(f"{log.path} holds neither samples nor fixations. Convert it again, with its samples.")
     log = replace(log, messages=asc.messages).changed(screen=_screen(asc))
     showings = pd.DataFrame(_showings(asc, asc.blocks or [[times[0], times[-1]]], log.reader.screen))
+    # A trial that is run again has the same labels, and so has a video that is played again.
+    showings["recording"] = (showings["since"].diff().ne(0) | showings["timed"]).cumsum()
     own = showings.iloc[(np.searchsorted(showings["start"], times, "right") - 1).clip(0)]
-    roles = ("trial", "media", "condition", "onset", *PLACE_ROLES)
+    roles = ("recording", "trial", "media", "condition", "onset", *PLACE_ROLES)
     variables = {name[1:]: own[name].to_numpy() for name in showings if name.startswith("$")}
     log = replace(log, table=log.table.with_columns(variables)) if variables else log
     return log.with_roles(**{role: own[role].to_numpy() for role in roles if role in own})
@@ -181,9 +183,24 @@ def _showings(asc: _Asc, blocks: list[list[float]], screen: Screen) -> list[Show
         trial = {"trial": label or str(number + 1), "onset": [*synced, start][0], **variables}
         trial |= {"media": files.pop() if len(files) == 1 else "", "condition": variables.get("$condition", "")}
         stimuli = _videos(own, start, end) or _pictures(own, start, end, screen) or [{}]
+        trial |= {"since": since, "variable": trial["media"], "timed": bool(synced) or "onset" in stimuli[0]}
         for place, stimulus in enumerate(stimuli):
             showings.append({**trial, **stimulus, "start": stimulus["onset"] if place else start})
+    return _without_bystanders(showings)
+
+
+def _without_bystanders(showings: list[Showing]) -> list[Showing]:
+    """Of a trial's several blocks, those that did not see its stimulus appear are fixation checks or questions."""
+    seen = {(each["since"], _stem(each["media"])) for each in showings if each["timed"]}
+    for each in (each for each in showings if not each["timed"]):
+        unseen = (name for name in (each["media"], each["variable"]) if (each["since"], _stem(name)) not in seen)
+        if (media := next(unseen, "")) != each["media"]:
+            each |= {"media": media, **dict.fromkeys(PLACE_ROLES, np.nan)}
     return showings
+
+
+def _stem(media: str) -> str:
+    return PureWindowsPath(media).stem
 
 
 def _videos(messages: list[Message], start: float, end: float) -> list[Showing]:

@@ -94,4 +94,13 @@ READERS = (
         needs=("CombinedGazeForward", "HMDRotation"),
         prepare=_varjo_example,
     ),
+    Reader(
+        "varjo",
+        {"time": "CaptureTime", "valid": "GazeStatus", **axes("gaze_", "CombinedGazeForward{}")},
+        time_unit="ns",
+        clock="session",
+        valid_codes=("valid", _VARJO_VALID),
+        extra=[f"HMD_rotation_{axis}" for axis in "xyzw"],
+        prepare=_varjo_rotation,
+    ),
 )

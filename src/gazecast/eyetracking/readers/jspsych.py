@@ -16,7 +16,7 @@ from gazecast.tables import find_header, key, open_text
 
 _SAMPLES, _TARGETS = "webgazerdata", "webgazertargets"
 _OBSERVER = ("subjectid", "subject", "participantid", "participant", "prolificpid", "workerid", "runid")
-_STIMULUS_SELECTOR = r"stim|video|image|img|scene|picture"
+_STIMULUS_SELECTOR = r"stim|video|movie|clip|image|img|scene|picture|photo"
 Trial = dict[str, Any]
 
 

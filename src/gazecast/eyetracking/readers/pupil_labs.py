@@ -24,9 +24,9 @@ _COMPANIONS = (
 )  # fmt: skip
 
 
-def _beside(log: Log, name: str, *columns: str, texts: tuple[str, ...] = ()) -> Table | None:
+def _beside(path: Path, name: str, *columns: str, texts: tuple[str, ...] = ()) -> Table | None:
     """Another table of the same export, if it is there and has these columns."""
-    if not (path := log.path.with_name(name)).is_file():
+    if not (path := path.with_name(name)).is_file():
         return None
     try:
         return read_table(path, lambda keys: set(map(key, columns)) <= set(keys), texts=texts, numbers=columns)
@@ -35,13 +35,14 @@ def _beside(log: Log, name: str, *columns: str, texts: tuple[str, ...] = ()) -> 
 
 
 def _core(log: Log) -> Log:
-    if frames := _beside(log, "world_timestamps.csv", "timestamps [seconds]"):
+    if frames := _beside(log.path, "world_timestamps.csv", "timestamps [seconds]"):
         log = log.with_roles(onset=frames.numbers("timestamps [seconds]")[0])
-    if labels := _beside(log, "annotations.csv", "timestamp", texts=("label",)):
+    export = log.path.absolute().parent if log.path.absolute().parent.name == "surfaces" else log.path
+    if labels := _beside(export, "annotations.csv", "timestamp", texts=("label",)):
         log = replace(log, messages=list(map(Message, labels.numbers("timestamp"), labels.texts("label"))))
     if log.column("duration"):
         return _one_row_each(log.with_roles(duration=log.table.numbers("duration") / 1000))
-    if fixations := _beside(log, "fixations.csv", "start_timestamp", "duration"):
+    if fixations := _beside(log.path, "fixations.csv", "start_timestamp", "duration"):
         starts = fixations.numbers("start_timestamp")
         index = covering(log.table.numbers(log.column("time")), starts, starts + fixations.numbers("duration") / 1000)
         log = log.with_roles(fixation=np.where(index >= 0, index, np.nan))
@@ -55,10 +56,13 @@ def _one_row_each(log: Log) -> Log:
 
 
 def _neon(log: Log) -> Log:
-    if events := _beside(log, "events.csv", "timestamp [ns]", texts=("name", "recording id")):
+    if not np.isnan(blinks := log.numbers("blink id")).all():
+        # Gaze is estimated with the eyes shut too.
+        log = log.with_roles(valid=np.where(np.isnan(blinks), np.nan_to_num(log.numbers("worn"), nan=1), 0))
+    if events := _beside(log.path, "events.csv", "timestamp [ns]", texts=("name", "recording id")):
         labels = ({"recording": each} for each in events.texts("recording id"))
         log = replace(log, messages=list(map(Message, events.numbers("timestamp [ns]"), events.texts("name"), labels)))
-    if sections := _beside(log, "sections.csv", "section start time [ns]", texts=("section id", "wearer name")):
+    if sections := _beside(log.path, "sections.csv", "section start time [ns]", texts=("section id", "wearer name")):
         ids = sections.texts("section id").tolist()
         codes, own = log.table.label_codes("section id")
         if set(own) <= set(ids):
@@ -73,7 +77,7 @@ def _neon(log: Log) -> Log:
 
 def _neon_scene(log: Log) -> Log:
     log = _neon(log)
-    if frames := _beside(log, "world_timestamps.csv", "timestamp [ns]"):
+    if frames := _beside(log.path, "world_timestamps.csv", "timestamp [ns]"):
         log = log.with_roles(onset=frames.numbers("timestamp [ns]")[0])
     info = log.path.with_name("info.json")
     invisible = info.is_file() and b"invisible" in info.read_bytes().lower()
@@ -94,6 +98,7 @@ _CORE = Reader(
     origin="bottom-left",
     clock="session",
     head_worn=True,
+    named_by_path=r"(?P<observer>[^/]*[a-z][^/]*)/exports/\d+/(surfaces/)?[^/]+$",  # unless Capture numbered it
     prepare=_core,
     companions=_COMPANIONS,
     supersedes=_same_recording,
@@ -107,6 +112,7 @@ _NEON = Reader(
     time_unit="ns",
     clock="session",
     head_worn=True,
+    extra=("blink id",),
     prepare=_neon,
     companions=_COMPANIONS,
     supersedes=_same_recording,

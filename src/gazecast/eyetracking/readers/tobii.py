@@ -3,9 +3,11 @@
 DACS and ADCS are coordinates of the display, and MCS those of the media shown on it. All count from the top left.
 """
 
+import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from gazecast.eyetracking.options import Screen
 from gazecast.eyetracking.reader import Log, Reader, axes
@@ -20,6 +22,9 @@ _FOR_GEOMETRY = tuple(
     for eye in _EYES
     for name, unit in (("Gaze point {} X", "mm"), ("Gaze point {} X", "px"), ("Eye position {} Z", "mm"))
 )
+_STIMULUS_START = re.compile(r"(?i)(stimulus|movie|image)start$")
+_EVENT_LEAD_ROWS = 5  # within which a stimulus's name follows the event of its start
+_CAMERA_SIZE = ("Recording media width[*]", "Recording media height[*]")
 _GLASSES_WIDTH_DEG = 90.0  # between the scene cameras of Glasses 2 (82°) and 3 (95°)
 
 
@@ -48,7 +53,25 @@ def _shown(log: Log) -> Log:
     """Without the names that Tobii gives to the times when nothing was shown."""
     codes, names = log.table.label_codes(log.column("media"))
     shown = np.array(["" if fold(name) in ("no media", "eyetracker calibration") else name for name in names], object)
-    return log.with_roles(media=shown[codes])
+    return _with_repeats(log.with_roles(media=shown[codes]))
+
+
+def _with_repeats(log: Log) -> Log:
+    """A stimulus that is shown twice in a row keeps its name, and only the event of its start tells the two apart."""
+    codes, events = log.table.label_codes(log.column("message"))
+    starts = np.flatnonzero(np.array([bool(_STIMULUS_START.search(event)) for event in events], bool)[codes])
+    is_event = (events != "")[codes]
+    media = pd.Series(log.table.label_codes(log.column("media"))[0]).mask(is_event).ffill()
+    runs = media.diff().ne(0).cumsum().to_numpy()[(starts + _EVENT_LEAD_ROWS).clip(max=len(media) - 1)]
+    if not len(repeats := starts[1:][runs[1:] == runs[:-1]]):
+        return log
+    showings = np.searchsorted(repeats, np.arange(len(media)), "right").astype(str).astype(object)
+    return log.with_roles(recording=log.table.texts(log.column("recording")) + "/" + showings)
+
+
+def _glasses(log: Log) -> Log:
+    pixels = tuple(_usual(log.numbers(name)) for name in _CAMERA_SIZE)
+    return log.changed(screen=Screen.spanning(pixels, _GLASSES_WIDTH_DEG)) if all(pixels) else log
 
 
 def _sdk(log: Log) -> Log:
@@ -125,6 +148,14 @@ def _uv(*patterns: str) -> dict[str, str]:
     return dict(zip("uv", _xy(*patterns).values(), strict=True))
 
 
+_SDK_GAZE = _uv(*(f"{eye}_gaze_point_on_display_area_{{}}" for eye in _EYES))
+_GLASSES = replace(
+    _PRO_LAB,
+    screen=Screen.spanning((1920, 1080), _GLASSES_WIDTH_DEG),
+    head_worn=True,
+    extra=_CAMERA_SIZE,
+    prepare=_glasses,
+)
 # Of the forms that fit a file, the first with any gaze in its columns is used.
 READERS = (
     _form(_PRO_LAB, **_uv("Gaze point {} [MCS norm]")),
@@ -135,15 +166,12 @@ READERS = (
     _form(_STUDIO, **_xy("GazePoint{}Left", "GazePoint{}Right"), **_STUDIO_2),
     _form(_STUDIO, **_xy("GazePoint{}"), **_STUDIO_2),
     _form(_PRO_LAB, "-screen", **_xy("Gaze point {} [DACS px]")),
+    replace(_form(_GLASSES, "-glasses", **_xy("Gaze point {}")), needs=("Gaze point 3D X[*]|Gyro X[*]",)),
     _form(_PRO_LAB, "-screen", **_xy("Gaze point {}")),
     _form(_PRO_LAB, "-screen", **_xy("Gaze point left {} [DACS px]", "Gaze point right {} [DACS px]")),
     _form(_PRO_LAB, "-screen", **_xy("Gaze point left {}", "Gaze point right {}")),
-    replace(
-        _form(_PRO_LAB, "-glasses", **_xy("Gaze point {} [MCS px]")),
-        screen=Screen.spanning((1920, 1080), _GLASSES_WIDTH_DEG),
-        head_worn=True,
-        prepare=None,
-    ),
-    _form(_SDK, **_uv(*(f"{eye}_gaze_point_on_display_area_{{}}" for eye in _EYES))),
+    _form(_GLASSES, "-glasses", **_xy("Gaze point {} [MCS px]")),
+    _form(_SDK, **_SDK_GAZE, valid="left_gaze_point_valid|right_gaze_point_valid"),  # as Titta calls the flags
+    _form(_SDK, **_SDK_GAZE),
     replace(_SDK, needs=("left_gaze_point_on_display_area|right_gaze_point_on_display_area",), prepare=_sdk),
 )
