@@ -65,10 +65,9 @@ class SpeakerTable:
             if tracked.track not in self._shown:
                 self._shown[tracked.track] = _Tracklet(tracked.track)
                 self._tracklets.append(self._shown[tracked.track])
-            self._shown[tracked.track].frames.append(frame)
-            self._shown[tracked.track].measured.append(
-                np.array([*tracked.face.centre, *tracked.face.size, tracked.speaking])
-            )
+            tracklet = self._shown[tracked.track]
+            tracklet.frames.append(frame)
+            tracklet.measured.append(np.array([*tracked.face.centre, *tracked.face.size, tracked.speaking]))
 
     def recorded(self, frames: Iterable[AnalysedFrame]) -> Iterator[AnalysedFrame]:
         """The same frames, each added as it passes."""

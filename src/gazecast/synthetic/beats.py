@@ -27,15 +27,12 @@ def stage_pair(path: Path, thing: Thing, heard: int | None, seed: int = 0) -> No
     unevenness = random.choice([0, 0.3])
     beats = [_beats(random, unevenness) for _ in range(3)]
     backdrop = cv2.resize(random.integers(90, 140, (9, 8, 3), np.uint8), (_WIDTH, _HEIGHT))
-    frames = (
-        (
-            time,
-            np.hstack(
-                [_draw(backdrop.copy(), thing, time, beats[0]), _draw(backdrop.copy(), thing, time, beats[1])[:, ::-1]]
-            ),
-        )
-        for time in np.arange(SECONDS * FPS) / FPS
-    )
+
+    def picture(time: float) -> Image:
+        left, right = (_draw(backdrop.copy(), thing, time, own) for own in beats[:2])
+        return np.hstack([left, right[:, ::-1]])
+
+    frames = ((time, picture(time)) for time in np.arange(SECONDS * FPS) / FPS)
     sound = Sound(0.0, _sound(random, thing, beats[2 if heard is None else heard])[None])
     with atomic(path) as draft:
         write_video(draft, frames, layout=Layout((_HEIGHT, 2 * _WIDTH)), fps=FPS, sound=sound)

@@ -17,6 +17,8 @@ from gazecast.tables import write_csv
 
 SECONDS, _SHAPE = 2, (480, 960)
 _OBSERVERS, _ON_HEARD, _ON_OTHERS = 40, 0.62, 0.22  # the rest look anywhere near the horizon
+_SCATTER_DEG, _HORIZON_DEG = 3.5, 14  # the deviation of gaze around a person, and around the horizon
+_DIFFUSE_GAINS = np.sqrt([[1], [1 / 3], [1 / 3], [1 / 3]])  # of AmbiX channels
 
 
 def stage_tables(folder: Path, splits: Mapping[str, tuple[Sequence[Path], Sequence[Path], int]]) -> None:
@@ -35,10 +37,12 @@ def stage_tables(folder: Path, splits: Mapping[str, tuple[Sequence[Path], Sequen
             seats = [Direction(azimuth, elevation), Direction(-azimuth, elevation)]
             seats += [Direction(0 if azimuth > 80 else 180, random.normal(0, 8))] * (split != "test")
             cast = [heads[who] for who in np.resize(random.permutation(len(heads)), len(seats))]
-            _film(folder / (video := f"media/{split}{room}.mp4"), panoramas[room % len(panoramas)], cast, seats, random)
+            video = f"media/{split}{room}.mp4"
+            _film(folder / video, panoramas[room % len(panoramas)], cast, seats, random)
             for heard, (head, seat) in enumerate(zip(cast, seats, strict=True)):
                 name = f"{split}{room}-{heard}"
-                wavfile.write(folder / (sound := f"media/{name}.wav"), OUTPUT_RATE_HZ, _voice(head, seat, random).T)
+                sound = f"media/{name}.wav"
+                wavfile.write(folder / sound, OUTPUT_RATE_HZ, _voice(head, seat, random).T)
                 index.append((name, split, *_SHAPE[::-1], SECONDS, "equirectangular", "anywhere", video, sound))
                 gaze = _gaze(seats, heard, random) * _SHAPE[::-1]
                 fixations += [
@@ -70,20 +74,21 @@ def _film(
 
 def _voice(head: TalkingHead, seat: Direction, random: np.random.Generator) -> Array:
     """AmbiX in a noisy room, from the middle of a phrase."""
-    (x, y, z), voice = seat.vector, np.roll(head.voice, -np.argmax(head.voiced) * OUTPUT_RATE_HZ // FPS)
-    noise = random.normal(0, random.uniform(0, 0.02), (4, SECONDS * OUTPUT_RATE_HZ)) * np.sqrt(
-        np.array([[3], [1], [1], [1]]) / 3
-    )
-    return (np.outer([1, y, z, x], voice[: noise.shape[1]]) + noise).astype(np.float32)
+    x, y, z = seat.vector
+    count = SECONDS * OUTPUT_RATE_HZ
+    voice = np.roll(head.voice, -np.argmax(head.voiced) * OUTPUT_RATE_HZ // FPS)[:count]
+    noise = random.normal(0, random.uniform(0, 0.02), (4, count)) * _DIFFUSE_GAINS
+    return (np.outer([1, y, z, x], voice) + noise).astype(np.float32)
 
 
 def _gaze(seats: list[Direction], heard: int, random: np.random.Generator) -> Array:
-    odds = np.where(np.arange(len(seats)) == heard, _ON_HEARD, _ON_OTHERS / (len(seats) - 1))
-    chosen = random.choice(len(seats) + 1, _OBSERVERS, p=[*odds, 1 - odds.sum()])
-    aims = [
-        Direction(
-            *random.normal(seats[each], 3.5) if each < len(seats) else (random.uniform(-180, 180), random.normal(0, 14))
-        )
-        for each in chosen
-    ]
-    return np.array([aim.point for aim in aims]).clip(0, 1)
+    """A point for each observer."""
+    shares = np.where(np.arange(len(seats)) == heard, _ON_HEARD, _ON_OTHERS / (len(seats) - 1))
+    points = []
+    for chosen in random.choice(len(seats) + 1, _OBSERVERS, p=[*shares, 1 - shares.sum()]):
+        if chosen < len(seats):
+            aim = Direction(*random.normal(seats[chosen], _SCATTER_DEG))
+        else:
+            aim = Direction(random.uniform(-180, 180), random.normal(0, _HORIZON_DEG))
+        points.append(aim.point)
+    return np.array(points).clip(0, 1)
