@@ -42,7 +42,7 @@ def face_targets(faces: Array, shape: Shape) -> Batch:
     return {"heat": heat, "heat_known": known, "shape": values, "shape_weight": weight}
 
 
-def face_losses(output: Tensor, batch: Batch) -> dict[str, Tensor]:
+def face_losses(output: Tensor, batch: Batch, false_alarm_weight: float) -> dict[str, Tensor]:
     """The focal loss on face centres (Zhou et al. 2019), and L1 on boxes and landmarks near them."""
     logit, heat, shape = output[:, 0], batch["heat"], batch["shape"]
     centres, chance = heat >= 1, logit.sigmoid()
@@ -51,6 +51,6 @@ def face_losses(output: Tensor, batch: Batch) -> dict[str, Tensor]:
     false = -functional.logsigmoid(-logit) * chance**2 * (1 - heat) ** 4 * batch["heat_known"]
     errors = (output[:, 1:] - shape.nan_to_num()).abs() * shape.isfinite()
     return {
-        "centres": 0.09 * torch.where(centres, missed, false).sum() / len(output),
+        "centres": 0.09 * torch.where(centres, missed, false_alarm_weight * false).sum() / len(output),
         "shapes": 0.25 * (errors.mean(dim=1) * batch["shape_weight"]).sum() / len(output),
     }

@@ -1,5 +1,6 @@
 """The stages that make weights/appearance.onnx. Each keeps its work, so an interrupted run carries on."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,14 @@ from recipes.appearance import pictures, teacher
 from recipes.appearance.collage import Collages
 from recipes.appearance.face_labels import CLOSE_UPS, detect, label_faces
 from recipes.appearance.graphics import made_up
-from recipes.appearance.hard_negatives import add_hard_negatives
+from recipes.appearance.hard_negatives import add_hard_negatives, demand_visible_faces
 from recipes.appearance.lettering import render_lines
 from recipes.appearance.pictures import Example
 from recipes.appearance.still_weights import fit_still_weights
 from recipes.appearance.student import Student, train_student
 
 _TEXT_LINES, _GRAPHICS = 4000, 600
+_STEP_BACK = 0.3
 _SMALL_SHAPES = (224, 288), (192, 352)
 _MIXED_SHAPES = (224, 288), (288, 384), (192, 352), (256, 448)  # with pictures as large as prediction sees them
 
@@ -40,9 +42,21 @@ def train_appearance(data: Path, work: Path, out: Path) -> None:
     collages = Collages(examples, lines)
     train_student(student, collages, _schedule(2, 3e-3, 0.25, seed=0), _SMALL_SHAPES, work / "warm-up")
     train_student(student, collages, _schedule(24, 3e-3, 0.35, seed=0), _SMALL_SHAPES, work / "first")
+    first = deepcopy(student.state_dict())
+
     add_hard_negatives(student.network, examples)
-    collages = Collages(examples, lines)
-    train_student(student, collages, _schedule(25, 2.2e-3, 0.4, seed=1), _MIXED_SHAPES, work / "second", gaze_weight=2)
+    schedule = _schedule(25, 2.2e-3, 0.4, seed=1)
+    train_student(student, Collages(examples, lines), schedule, _MIXED_SHAPES, work / "second", gaze_weight=2)
+
+    # The second stage starts to learn its pictures by heart, so the last begins part of the way back.
+    for name, value in student.state_dict().items():
+        if value.is_floating_point():
+            value.lerp_(first[name], _STEP_BACK)
+    add_hard_negatives(student.network, examples)
+    demand_visible_faces(examples, pictures.crowd_faces(data))
+    schedule, collages = _schedule(5, 6e-4, 0.25, seed=2), Collages(examples, lines)
+    train_student(student, collages, schedule, _SMALL_SHAPES, work / "last", gaze_weight=1.5, false_alarm_weight=3)
+
     export_appearance(student.network, out / NETWORK)
     fit_still_weights(data, out)
 

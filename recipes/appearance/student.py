@@ -42,6 +42,7 @@ def train_student(
     shapes: tuple[Shape, ...],
     folder: Path,
     gaze_weight: float = 1.0,
+    false_alarm_weight: float = 1.0,
 ) -> None:
     """Batches take the `shapes` in turn. `gaze_weight` counts gaze and the teacher's features against the rest."""
 
@@ -55,7 +56,7 @@ def train_student(
             module.eval().requires_grad_(False)
         elif isinstance(module, nn.Conv2d) and module.groups > 1:
             speed_up(module)
-    fit(Task(student, partial(_losses, gaze_weight), Samples(EPOCH_SIZE, make), schedule), folder)
+    fit(Task(student, partial(_losses, gaze_weight, false_alarm_weight), Samples(EPOCH_SIZE, make), schedule), folder)
     for module in student.modules():
         vars(module).pop("forward", None)  # undoes `speed_up`, which cannot be exported
 
@@ -86,7 +87,7 @@ def speed_up(depthwise: nn.Conv2d) -> None:
         depthwise.forward = lambda inputs: _FixedDepthwise.apply(inputs, depthwise.weight, depthwise.stride[0])  # type: ignore[method-assign,assignment]
 
 
-def _losses(gaze_weight: float, student: Student, batch: Batch) -> dict[str, Tensor]:
+def _losses(gaze_weight: float, false_alarm_weight: float, student: Student, batch: Batch) -> dict[str, Tensor]:
     stages = student.network.stages(batch["image"])
     context = student.network.readout.context(stages)
     gaze, faces, text = (output.float() for output in student.network.readout.heads(stages, context))
@@ -97,7 +98,7 @@ def _losses(gaze_weight: float, student: Student, batch: Batch) -> dict[str, Ten
         * 0.6
         * (batch["features"].any(dim=-1) * (1 - torch.cosine_similarity(features, batch["features"], -1))).mean(),
         "text": 2.5 * functional.binary_cross_entropy_with_logits(text, batch["text"], batch["text_known"]),
-        **face_losses(faces, batch),
+        **face_losses(faces, batch, false_alarm_weight),
     }
 
 

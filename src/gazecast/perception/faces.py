@@ -16,6 +16,8 @@ MOST_FACES = 128
 _SAME_FACE = 0.5  # two detections whose centres are closer than this, in face sizes, are of one face
 # In pixels of height: small faces are judged mostly by the enlarged pass, and large ones by the usual pass.
 _SMALL_FACE, _LARGE_FACE = 10, 60
+# On the odds. One pass is cautious, since a video gives a false face many chances; passes that agree need not be.
+_AGREEMENT_GAIN = 1.6
 _NEIGHBOURS = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
 _OWN_CELL = 4  # among the neighbours
 
@@ -74,6 +76,8 @@ def merge_passes(surface: Surface, coarse: list[Face], fine: list[Face]) -> list
     coarse_shares = np.interp(np.log(heights), np.log([_SMALL_FACE, _LARGE_FACE]), [0.2, 0.8])
     confidences = coarse_shares * _confidences(surface, faces, coarse)
     confidences += (1 - coarse_shares) * _confidences(surface, faces, fine)
+    odds = _AGREEMENT_GAIN * confidences / (1 - confidences + 1e-6)
+    confidences = odds / (1 + odds)
     return [faces[index]._replace(confidence=float(confidences[index])) for index in np.argsort(-confidences)]
 
 
