@@ -96,7 +96,7 @@ def probabilities(scores: Scores, placement: Placement, weights: SpeakingWeights
         return Probabilities(placement.across, placement.across, speech)
 
     likelihoods = _log_likelihoods(scores, sound, weights)
-    _share_lags(likelihoods, _by_step(np.isfinite(scores.moving)).any(axis=-1), weights)
+    _share_lags(likelihoods, np.asarray(_by_step(np.isfinite(scores.moving)).any(axis=-1)), weights)
     moves = _posteriors(likelihoods[:, :faces], first_step, weights)[:, :, 1]
     with_speech = moves[..., :-1] * _at_each_lag(sound.phrase)[first_step:, None]
     shown = np.isfinite(placement.across)
