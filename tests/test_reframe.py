@@ -198,6 +198,16 @@ def test_ffmpeg_renders_the_script_to_the_same_picture(tmp_path, moving, backgro
 
 
 @needs_ffmpeg
+def test_the_script_keeps_a_late_and_uneven_picture_in_step_with_its_sound(tmp_path):
+    times = [0.4, 0.44, 0.48, 0.8, 0.84, 1.0]
+    source = made.write(tmp_path / "a.mp4", [made.texture()] * 6, times=times, sound=made.voice(1.1))
+    keys = pd.DataFrame({"time_s": [0, 0.48, 0.8], "x0": [0, 50, 100], "shot": [0, 1, 2]})
+    gazecast.reframe(source, from_path=keys, script=tmp_path / "graph.txt")
+    theirs = rendered_by_ffmpeg(source, tmp_path / "graph.txt")
+    assert [time for time, _ in made.decoded(theirs)] == pytest.approx(times, abs=0.025)
+
+
+@needs_ffmpeg
 def test_ffmpeg_renders_views_of_a_sphere_too(tmp_path):
     source = made.write(tmp_path / "a.mp4", [made.panorama()] * 8)
     keys = pd.DataFrame({"time_s": [0, 0.16, 0.2], "azimuth_deg": [160, -160, 30], "elevation_deg": [0, 20, -10]})

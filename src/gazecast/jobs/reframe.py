@@ -209,7 +209,7 @@ def reframe(
                 write_csv(planned.table().round(4), draft)
         if wanted.script:
             with guard.writing(wanted.script) as draft:
-                draft.write_text(filter_script(planned, shapes[number], ground))
+                draft.write_text(filter_script(planned, shapes[number], ground, clip.start_s))
         if wanted.sheet:
             with guard.writing(wanted.sheet) as draft:
                 sheets[number].write(draft)

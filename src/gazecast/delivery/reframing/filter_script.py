@@ -36,8 +36,8 @@ def check_scriptable(layout: Layout) -> None:
         )
 
 
-def filter_script(path: CameraPath, shape: Shape, background: Colour | None) -> str:
-    """A graph with one input and one output. Each shot is a branch, and frames are counted from the video's first."""
+def filter_script(path: CameraPath, shape: Shape, background: Colour | None, start_s: float) -> str:
+    """A graph with one input and one output, in which each shot is a branch. The clip's `start_s` becomes 0."""
     layout, shots = path.camera.layout, path.shot_frames()
     height, width = layout.picture_shape
     source = [f"scale={layout.shape[1]}:{layout.shape[0]}", "setsar=1", "format=yuv420p"]
@@ -48,7 +48,7 @@ def filter_script(path: CameraPath, shape: Shape, background: Colour | None) -> 
     for number, frames in enumerate(shots):
         chains += _shot_chains(path, frames, number, shape, background)
     # Joining the shots guesses how long the last frame of each lasts, so the times are set anew.
-    times = _formula(path.times - path.times[0], "N", _TIME_TOLERANCE_S)
+    times = _formula(path.times - start_s, "N", _TIME_TOLERANCE_S)
     joined = "".join(f"[out{number}]" for number in numbers)
     chains.append(f"{joined}concat=n={len(shots)},setpts='({times})/TB'")
     return ";\n".join(chains) + "\n"
