@@ -116,8 +116,10 @@ def test_a_quick_exchange_is_split_unless_one_crop_holds_both():
 
 def test_a_slide_goes_above_its_presenter():
     slide, presenter = (0.35, 0.45, 0.6, 0.6), person(0.85, talks=[(0, 9)])
-    path = planned(during(2, (0.85, 0.35)), [presenter], lines=lambda time: [(0.35, 0.3, 0.4, 0.05)], slide=slide)
-    assert set(path.layouts) == {"split"} and path.windows[0, 0] == pytest.approx(np.multiply(slide, [1280, 720] * 2))
+    path = planned(during(2, (0.85, 0.35)), [presenter], lines=lambda time: [(0.35, 0.3, 0.59, 0.05)], slide=slide)
+    assert set(path.layouts) == {"split"} and path.windows[0, 0] == pytest.approx(
+        np.multiply(slide, [1280, 720] * 2), rel=0.07
+    )
     assert shown(path, presenter(0)).min() == 1 and fills(panes(path.shown(0), (1920, 1080)), (1920, 1080))
 
 

@@ -9,10 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 
-from gazecast.delivery.reframing.boxes import Boxes, bounding, corners, from_corners, largest_inside, with_size
+from gazecast.delivery.reframing.boxes import (
+    Boxes,
+    area,
+    bounding,
+    corners,
+    from_corners,
+    intersection,
+    largest_inside,
+    with_size,
+)
 from gazecast.delivery.reframing.cameras import Camera, same_aspect
 from gazecast.delivery.reframing.compositing import half_aspect, stacking_axis
 from gazecast.delivery.reframing.scenes import Scene
+from gazecast.delivery.reframing.text import with_margins
 from gazecast.geometry import Array
 from gazecast.reframe_options import ShotLayout
 
@@ -27,7 +37,8 @@ _LEAST_ZOOM = 1.15  # any less is not worth the loss of sharpness
 _DEAD_ZONE = 0.12  # in shares of a window's sides: a subject may stray so far before the window follows
 _FOLLOW_STEPS = 3  # the deviation of the Gaussian that eases it
 _MOST_CLOSE_UPS, _MOST_IN_SPLITS = 6, 4  # people
-_FIT_WIDTHS = 4  # from just wider than a crop to the whole picture
+_ROUNDING_PX = 4  # that a window may lose when it is put on whole pixels
+_FIT_WIDTHS = 6  # from just wider than a crop to the whole picture
 _FIT_COARSENESS = 3
 _LARGEST_FIRST_PANE = 0.7  # of the output
 _CLEAR_OF_TEXT = 0.7  # the share of its height that a crop must keep when it passes above a line of text
@@ -133,9 +144,17 @@ class Framer:
                 framings.append(self._two_people(one, other))
         slides = self.scene.slides[~np.isnan(self.scene.slides[:, 0])]
         if len(slides):
-            slide = from_corners(np.median(corners(slides), axis=0))
+            slide = self._with_its_lines(from_corners(np.median(corners(slides), axis=0)))
             framings += [self._above(slide, *track) for track in tracks]
         return framings
+
+    def _with_its_lines(self, slide: Boxes) -> Boxes:
+        """A slide's window, with room for the lines that reach its edge."""
+        lines = np.vstack([text.boxes[text.is_needed & ~text.is_subtitle] for text in self.scene.text])
+        own = lines[area(intersection(lines, slide)) > 0]
+        window = bounding(np.vstack([slide, with_margins(own, self.scene.bounds)]))
+        window[2:] += _ROUNDING_PX
+        return intersection(window, self.scene.bounds)
 
     def _two_people(self, *tracks: tuple[Boxes, float]) -> Framing:
         """The one on the left comes first. The windows do not overlap, unless the faces need more room."""

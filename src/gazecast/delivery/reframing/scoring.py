@@ -9,7 +9,7 @@ from gazecast.delivery.reframing.cameras import Camera
 from gazecast.delivery.reframing.compositing import pane_sizes
 from gazecast.delivery.reframing.framings import CLOSE_UP_FACE, LOOK_ROOM, Framing, gaze_on
 from gazecast.delivery.reframing.scenes import Faces, Scene
-from gazecast.delivery.reframing.text import TextLines
+from gazecast.delivery.reframing.text import TextLines, with_margins
 from gazecast.geometry import Array
 
 # How much gaze counts, by its distance from the window's middle; 1 is the edge.
@@ -29,7 +29,6 @@ _DOUBTFUL_FACE = (0.45, 0.7)  # and between these confidences
 _MANY_FACES = 6  # in a crowd some are always cut, so each matters less
 _NEEDED_TEXT, _CUT_TEXT = 2.0, 3.0
 _CUT_SIGN, _CUT_WATCHED_SIGN, _CUT_SIGNS_AT_MOST = 0.1, 1.0, 0.3  # any other text; the second times the gaze on it
-_TEXT_MARGINS = (1.5, 0.5)  # in line heights, added to its width and height: the ends of a line may be missed
 _SLIDE = 1.5
 _TEXT_IN_FORCED_CROP = 0.1  # where the frame cannot widen, it must not flee from text into an empty margin
 _MOVER_MARGIN = 1.3
@@ -172,8 +171,7 @@ class Scorer:
         return values
 
     def _text_values(self, text: TextLines, gaze: Array) -> Array:
-        boxes = text.boxes.copy()
-        boxes[:, 2:] += np.minimum(boxes[:, 3:], self._scene.bounds[3] / 12) * _TEXT_MARGINS
+        boxes = with_margins(text.boxes, self._scene.bounds)
         shown = self._shares_shown(boxes, self._camera.picture)
         on_picture = self._shares_shown(boxes)
         is_whole = np.where(text.is_subtitle, shown, np.maximum(shown, on_picture)) > _WHOLE

@@ -9,9 +9,11 @@ import numpy as np
 from gazecast.delivery.reframing.boxes import NO_BOX, Boxes, area, bounding, corners, from_corners, overlap
 from gazecast.geometry import Array, Image
 
-# Places and sizes in this module are shares of the picture's width and height.
+# Unless they say otherwise, places and sizes are shares of the picture's width and height.
 _SUBTITLE_OFF_CENTRE, _SUBTITLE_TOP, _SUBTITLE_HEIGHT, _SUBTITLE_WIDTH = 0.07, 0.72, 0.16, 0.08
 _HEADLINE_WIDTH, _HEADLINE_WIDTH_360 = 0.3, 25 / 360
+_MARGINS = (1.5, 0.5)  # in line heights, added to the width and the height
+_TALLEST_LINE = 0.08  # a taller box holds several lines
 _SAME_LINE = 0.7  # the overlap of two boxes from which they are one line, seen twice
 _MISSED_S = 0.6  # for so long a line may go unseen
 _GRAPHIC_S = 15  # a line that stays for longer is part of the set or of the channel's graphics
@@ -42,6 +44,13 @@ def classify_lines(times: Array, lines: Sequence[Boxes], slides: Boxes, *, is_fl
         is_needed = is_subtitle | on_slide | (is_headline & is_passing)
         classified.append(TextLines(boxes, is_subtitle, is_needed | is_headline, is_needed))
     return classified
+
+
+def with_margins(lines: Boxes, bounds: Boxes) -> Boxes:
+    """Boxes in pixels with room around them, since the network may miss the ends of a line."""
+    padded = lines.copy()
+    padded[:, 2:] += np.minimum(lines[:, 3:], _TALLEST_LINE * bounds[3]) * _MARGINS
+    return padded
 
 
 def _lies_like_subtitle(boxes: Boxes) -> Array:
