@@ -160,3 +160,13 @@ def test_an_effect_in_short_recordings_survives_the_way_from_the_tracker(tmp_pat
     gazecast.prepare_gaze(tmp_path / "lab/exports", tmp_path / "gaze", media=tmp_path / "videos", check=False)
     sentences, _ = findings(tmp_path / "gaze", permutations=199)
     assert sentences[0].startswith("Under mute and sound, gaze goes to different places")
+
+
+def test_counterbalanced_observers_are_regrouped_alike_under_both_conditions():
+    """The real groups are the same people on every clip. Random ones that were not would make habits an effect."""
+    one, other = {f"p{number}" for number in range(6)}, {f"p{number}" for number in range(6, 12)}
+    groups = []
+    for members, in_first, _ in Regrouping(19, 0).of_clips([(one, other), (other, one)]):
+        groups.append([{name for (_, name), first in zip(members, row, strict=True) if first} for row in in_first])
+    assert groups[0][0] == one and len({frozenset(group) for group in groups[0]}) > 10
+    assert groups[1] == [(one | other) - group for group in groups[0]]

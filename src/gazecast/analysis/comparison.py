@@ -102,7 +102,7 @@ class Comparison:
             [set(stimulus.fixations.observers[sides == side]) for side in (0, 1)]
             for stimulus, sides in zip(stimuli, all_sides, strict=True)
         ]
-        all_groupings = [regrouping.of(first, second) for first, second in observers]
+        all_groupings = regrouping.of_clips(observers)
         block_of = blocks_of({member for groupings in all_groupings for member in groupings.members}, regrouping)
         blocks = np.arange(max(block_of.values(), default=0) + 1)
         for stimulus, sides, watched, groupings in zip(stimuli, all_sides, observers, all_groupings, strict=True):

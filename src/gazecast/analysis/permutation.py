@@ -1,5 +1,6 @@
 """Two groups of observers of equal size, the same observers regrouped at random, and the tests that follow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -28,6 +29,32 @@ class Regrouping:
 
     permutations: int
     seed: int
+
+    def of_clips(self, clips: Sequence[Sequence[set[str]]]) -> list[Groupings]:
+        """For each clip's first and second group.
+
+        In a counterbalanced study, an observer has some clips under one condition and the rest under the other. The
+        real groups are then the same people on both, and so must the random ones be. So each observer takes the place
+        of one other observer, on every clip.
+        """
+        groupings = [self.of(first, second) for first, second in clips]
+        unpaired = [member for each in groupings if not each.paired for member in each.members]
+        first, second = ({name for group, name in unpaired if group == side} for side in (0, 1))
+        if not first & second:
+            return groupings
+        numbers = {name: number for number, name in enumerate(sorted(first | second))}
+        places = np.column_stack([self.random_numbers(name) for name in numbers]).argsort(axis=1)
+        sides = np.array([[(name in b) - (name in a) for name in numbers] for a, b in clips], float)
+        # Who missed a clip would have had the side of those whose conditions they share on the others.
+        sides = np.where(sides, sides, np.sign(sides @ sides.T @ sides + 0.5))
+        # Ranks make the groups equal, and a clip with the conditions the other way round has the reverse ranks.
+        orders = sides * (1 + np.arange(len(numbers)) / len(numbers) / 100)
+        for clip, (members, real, paired) in enumerate(groupings):
+            if not paired:
+                keys = orders[clip, places[:, [numbers[name] for _, name in members]]]
+                in_first = keys.argsort(axis=1, kind="stable").argsort(axis=1) < len(members) // 2
+                groupings[clip] = Groupings(members, np.vstack([real[:1], in_first[1:]]), paired)
+        return groupings
 
     def of(self, first: set[str], second: set[str]) -> Groupings:
         """Where mostly the same people are in both groups, each has their two trials swapped or not.
