@@ -377,7 +377,7 @@ def test_a_video_elsewhere_is_copied_beside_the_page_without_encoding_or_tags(tm
     assert packets(video) == packets(source)
     start_s = gazecast.open_clip(source).start_s
     expected = [time - start_s for time, _ in made.decoded(source)]
-    assert [time for time, _ in made.decoded(video)] == pytest.approx(expected, abs=0.002)
+    assert [time for time, _ in made.decoded(video)] == pytest.approx([0, *expected[1:]], abs=0.002)
     assert b"48.8577" not in video.read_bytes() and b"private-folder" not in page.read_bytes()
     video.write_bytes(b"the user's own")
     with pytest.raises(OutputError, match=r"a\.video\.mp4"):
@@ -391,6 +391,23 @@ def test_what_browsers_cannot_play_is_encoded(tmp_path, how):
     assert has_playable_picture(gazecast.open_clip(tmp_path / "a.video.mp4"))
     ours, theirs = (cv2.cvtColor(made.decoded(path)[3][1], cv2.COLOR_RGB2GRAY) for path in tmp_path.glob("*.mp4"))
     assert made.correlation(ours, theirs) > 0.95
+
+
+@pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuv444p"])
+def test_a_picture_that_starts_late_is_shown_from_the_start(tmp_path, pix_fmt):
+    times = 1 + np.arange(5) / 25
+    source = small_video(tmp_path / "a.mp4", times=times, sound=made.voice(1.2), pix_fmt=pix_fmt)
+    gazecast.view(source, tmp_path / "a.html", link=True)
+    assert [time for time, _ in made.decoded(tmp_path / "a.video.mp4")] == pytest.approx([0, *times[1:]], abs=0.002)
+
+
+def test_a_long_video_is_linked_and_only_embedded_up_to_an_hour(tmp_path):
+    source = small_video(tmp_path / "a.mp4", 3, times=[0, 2000, 4000])
+    with pytest.raises(InputError, match="--link"):
+        gazecast.view(source, tmp_path / "a.html", link=False)
+    source = small_video(tmp_path / "a.mp4", 3, times=[0, 310, 620], options={"bf": "0"})
+    gazecast.view(source, tmp_path / "a.html")
+    assert 'data-name="a.mp4"' in (tmp_path / "a.html").read_text()
 
 
 def test_the_map_without_sound_is_that_of_a_muted_clip(tmp_path):

@@ -56,6 +56,8 @@ def plays_as_it_is(clip: Clip) -> bool:
     """Whether the file of a clip with a playable picture also gives a browser the clip's sound and clock."""
     if clip.path.suffix.lower() not in _SUFFIXES or clip.start_s != 0 or len(clip.sources) > 1:
         return False
+    if clip.frame_times()[0] > 0:  # see `copy_picture`
+        return False
     track = played_track(clip)
     if track and track.channels.is_ambisonic:
         return False
@@ -65,12 +67,17 @@ def plays_as_it_is(clip: Clip) -> bool:
 
 
 def copy_picture(path: Path, clip: Clip, sounds: list[OutputSound]) -> None:
-    """Write a playable picture stream as MP4, packet by packet, with these sounds. The clip's start becomes 0."""
+    """Write a playable picture stream as MP4, packet by packet, with these sounds.
+
+    The clip's start becomes 0, and the first frame is shown from then on: Firefox can misplace a picture that
+    starts later than its file.
+    """
     with open_container(clip.path) as container:
         stream = picture_stream(container)
         assert stream and stream.time_base
         stamps = np.array([packet.pts for packet in only(container, stream) if packet.size])
         stamps -= round(clip.start_s / stream.time_base)
+    stamps[stamps.argmin()] = min(0, stamps.min())
     # Matroska has no decoding times. These are the frames' own, moved by the longest wait that reordering causes.
     slots = np.sort(stamps)
     decoding_stamps = slots - (slots - stamps).max()

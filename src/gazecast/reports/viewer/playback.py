@@ -1,6 +1,7 @@
 """The picture and sound that the page plays: the clip's surface, in a form that browsers take."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -56,8 +57,12 @@ def write_playback(path: Path, clip: Clip, progress: Progress, *, copy: bool) ->
     if clip.fps is None:
         path.write_bytes(cv2.imencode(".jpg", next(images)[1][..., ::-1])[1].tobytes())
         return
+    first_s, first_image = next(images)
+    from_start = chain(
+        [(min(first_s, clip.start_s), first_image)], images
+    )  # as `copy_picture` does, and for its reason
     source = VideoSource(
-        lambda: from_images(tracked(images, clip, progress)),
+        lambda: from_images(tracked(from_start, clip, progress)),
         Layout(shape),
         clip.fps.value,
         zero_s=clip.start_s,

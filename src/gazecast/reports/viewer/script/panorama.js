@@ -28,20 +28,40 @@ export class Panorama {
     const width = COLUMNS * Math.ceil(Math.min(Math.max(mediaWidth, 960), needed, WIDEST) / COLUMNS);
     const [height, margin, whole] = [width / 2, width * MARGIN, this.#context.canvas];
     if (whole.height !== height) Object.assign(whole, { width: width + 2 * margin, height });
-    this.#context.setTransform(1, 0, 0, 1, margin, 0);
-    paint(this.#context, width, height);
-    this.#context.drawImage(whole, margin, 0, margin, height, width, 0, margin, height);
-    this.#context.drawImage(whole, width, 0, margin, height, -margin, 0, margin, height);
-
     const key = [head.x, head.y, head.field, view.width, view.height, width].join();
     if (key !== this.#cellsFor) this.#cells = cellsOf(head, view.width, view.height, width);
     this.#cellsFor = key;
+    this.#paintVisible(width, height, margin, paint);
     context.save();
     for (const { transform, source } of this.#cells) {
       const [a, b, c, d, e, f] = transform;
       const [x, y, across, down] = source;
       context.setTransform(a, b, c, d, e, f);
       context.drawImage(whole, x - across / 2, y - down / 2, across, down, -across / 2, -down / 2, across, down);
+    }
+    context.restore();
+  }
+
+  /**
+   * Paints only the part that the cells read, which is most of the work where there is no graphics card.
+   * @param {number} width
+   * @param {number} height
+   * @param {number} margin
+   * @param {(context: CanvasRenderingContext2D, width: number, height: number) => void} paint
+   */
+  #paintVisible(width, height, margin, paint) {
+    const [xs, ys] = [0, 1].map((axis) => this.#cells.map(({ source }) => source[axis]));
+    const [left, top] = [xs, ys].map((centres) => Math.floor(Math.min(...centres) - 2 * margin));
+    const [right, bottom] = [xs, ys].map((centres) => Math.ceil(Math.max(...centres) + 2 * margin));
+    const context = this.#context;
+    context.save();
+    context.beginPath();
+    context.rect(left, top, right - left, bottom - top);
+    context.clip();
+    for (const start of [margin - width, margin, margin + width]) {
+      if (start >= right || start + width <= left) continue;
+      context.setTransform(1, 0, 0, 1, start, 0);
+      paint(context, width, height);
     }
     context.restore();
   }
