@@ -28,6 +28,8 @@ PRESETS = {
 }  # fmt: skip
 # AV1's quantiser step doubles about every 38 q-indices over the usual range, and H.264's every 6 steps of QP.
 QINDEX_PER_QP = 6.3
+# SVT-AV1 answers coarser offsets weakly, so they are scaled up. On training clips, scaling the finer ones too did harm.
+_COARSER_GAIN = 1.75
 _SEGMENTS = 8  # AV1 allows a picture this many different offsets
 _FIRST_CRF, _CRFS, _CRF_PER_HALF_RATE = 35.0, (1, 70), 10.0  # the program takes a CRF in quarters
 _RATE_TOLERANCE, _MOST_TRIES = 0.04, 5
@@ -55,7 +57,8 @@ def qindex_offsets(qp_offsets: Array) -> Array:
 def roi_map_lines(qp_offsets: Iterable[Array]) -> Iterator[str]:
     """The lines of a ``--roi-map-file``: each picture's number, then an offset for each 64×64 block, row by row."""
     for number, offsets in enumerate(qp_offsets):
-        yield f"{number} {' '.join(map(str, qindex_offsets(offsets).ravel().tolist()))}\n"
+        values = qindex_offsets(np.where(offsets > 0, _COARSER_GAIN * offsets, offsets)).ravel().tolist()
+        yield f"{number} {' '.join(map(str, values))}\n"
 
 
 class CrfSearch:
