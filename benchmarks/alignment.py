@@ -60,6 +60,10 @@ if __name__ == "__main__":
             "One observer of a set": [[(of_observer(each, n), maps) for each, maps in pairs] for n in range(8)],
             "One video, or six stills": [[pair] for pair in pairs] if is_video else [pairs[n::4] for n in range(4)],
         }
+        if is_video:
+            runs["One observer of one video"] = [
+                [(of_observer(each, n), maps)] for each, maps in pairs for n in range(8)
+            ]
         for scope, own in runs.items():
             for fault in ("as it is", *PLACES, *(OFFSETS if is_video else ())):
                 found = [misalignment([(planted(each, fault), maps) for each, maps in run]) for run in own]

@@ -227,3 +227,9 @@ def test_gaze_that_fits_the_model_better_in_another_reading_is_stopped(prepare, 
             prepare(columns)
         assert not (tmp_path / "set").exists()
     assert len(prepare(columns, check=not cause)["a"].fixations) == 40
+
+
+def test_a_few_seconds_of_one_observer_are_not_judged_however_many_rows_they_have(prepare, monkeypatch):
+    monkeypatch.setattr("gazecast.prediction.predict", lambda clip: pytest.fail("there is too little gaze to judge"))
+    rows = {"start_s": np.arange(150) / 25, "duration_s": 0.04, "x": 40, "y": 30}
+    assert len(prepare(rows)["a"].fixations) == 150

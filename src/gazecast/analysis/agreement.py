@@ -11,6 +11,7 @@ MEASURES = (*CONSISTENCY, "first_dispersion_deg", "second_dispersion_deg")
 _SPHERE_SHAPE = (64, 128)
 _PIXELS_PER_SIGMA = 1.7
 _MOST_PIXELS = 128 * 96
+_SACCADE_S = 0.05
 _NEGLIGIBLE_SHARE = 1e-7  # of a map, in a pixel that nobody looks near
 
 
@@ -27,8 +28,9 @@ def agreement(stimulus: Stimulus, sides: Array, members: list[Member], groups: A
     totals = np.zeros((len(MEASURES), groups.shape[1]))
     counts = np.zeros_like(totals)
     for time in stimulus.times(rate_hz) if members else ():
-        live = fixations.live(time)
-        live = live[member_of[live] >= 0]
+        live, later = (rows[member_of[rows] >= 0] for rows in map(fixations.live, (time, time + _SACCADE_S)))
+        if len(later) > 2 * len(live):  # most are in a saccade, as after a cut
+            live = later
         if len(live) < 2:
             continue
         points = fixations.points[live]

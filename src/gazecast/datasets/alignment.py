@@ -22,6 +22,7 @@ _FLOOR = 0.1  # added to the density, so that a few looks at what the model miss
 _OFFSETS_S = np.arange(-12, 13) / 4
 _NEAR_S, _FAR_S = 0.3, 0.7  # an offset up to the first is the model's or the eye's own delay
 _FEWEST_FIXATIONS, _FEWEST_BLOCKS = 30, 5
+_FIXATIONS_PER_S = 2  # that people make on a video
 # A reading is clearly better by this many nats a sample: for many media, and on top of that for a single one.
 _PLACE_GAIN, _TIME_GAIN = (0.08, 0.4), (0.02, 0.06)
 _STANDARD_ERRORS = 2.5
@@ -97,7 +98,7 @@ def check_alignment(stimuli: Sequence[Stimulus], progress: Progress | None = Non
 
     chosen = _sample([each for each in stimuli if len(each.fixations) and each.path.exists()])
     blocks = sum(max(1.0, (each.span_s[1] - each.span_s[0]) / _BLOCK_S) for each in chosen if each.span_s)
-    if sum(len(each.fixations) for each in chosen) < _FEWEST_FIXATIONS or blocks < _FEWEST_BLOCKS:
+    if _too_little_gaze(chosen) or blocks < _FEWEST_BLOCKS:
         return None
     pairs = []
     for number, stimulus in enumerate(chosen):
@@ -109,6 +110,12 @@ def check_alignment(stimuli: Sequence[Stimulus], progress: Progress | None = Non
     return misalignment(pairs)
 
 
+def _too_little_gaze(stimuli: Sequence[Stimulus]) -> bool:
+    """Whether a few odd looks could decide. Samples, and stretches of a pursuit, are many rows for one look."""
+    looks = (np.fmin(len(each.fixations), _FIXATIONS_PER_S * each.fixations.duration_s.sum()) for each in stimuli)
+    return sum(looks) < _FEWEST_FIXATIONS
+
+
 def _sample(stimuli: list[Stimulus]) -> list[Stimulus]:
     """Those with the most gaze."""
     ranked = sorted(stimuli, key=lambda each: -len(each.fixations))
@@ -118,6 +125,8 @@ def _sample(stimuli: list[Stimulus]) -> list[Stimulus]:
 
 def misalignment(pairs: Sequence[tuple[Stimulus, Maps]]) -> Misalignment | None:
     """`check_alignment` with maps that are at hand."""
+    if _too_little_gaze([stimulus for stimulus, _ in pairs]):
+        return None
     found = []
     for spherical in (False, True):
         own = [(stimulus, maps) for stimulus, maps in pairs if isinstance(stimulus.surface, Sphere) == spherical]
