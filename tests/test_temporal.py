@@ -8,8 +8,9 @@ import made
 import numpy as np
 import pytest
 
+from gazecast.active_speaker.detector import TrackedFace
 from gazecast.errors import InputError, UsageError
-from gazecast.geometry import Plane, Sphere
+from gazecast.geometry import Plane, Sphere, peak
 from gazecast.models.default import DefaultModel
 from gazecast.models.default.cue import Cue, Evidence
 from gazecast.models.default.fusion import Fusion
@@ -18,6 +19,7 @@ from gazecast.models.default.temporal.mixture import Coefficients, components
 from gazecast.models.default.weights import read_weights, write_weights
 from gazecast.perception.appearance import Appearance
 from gazecast.perception.captions import TextTracker
+from gazecast.perception.faces import Face
 from gazecast.perception.motion import Motion
 from gazecast.training.cue_weights import Example, GazePixels, fit_weights, scaled
 
@@ -213,3 +215,15 @@ def test_added_cues_are_checked_and_named():
     for wrong, cause in ((Fixed, r"Fixed\(\)"), (object(), "extends gazecast.Cue")):
         with pytest.raises(UsageError, match=cause):
             DefaultModel(cues=[wrong])
+
+
+@pytest.mark.parametrize(("height", "pan", "tightens"), [(0.15, 0, True), (0.15, 20, False), (0.7, 0, False)])
+def test_gaze_tightens_only_on_a_small_calm_face(height, pan, tightens):
+    size = np.array([0.45, 1]) * height
+    face = Face(np.array(LEFT), size, mouth=size * [0, 0.25], confidence=0.9, eyes=size * [0, -0.1])
+    moments = evidence([SCENE[:, pan * step :][:, :448] for step in range(10)], network_map(LEFT))
+    plain, with_face = (
+        maps([each._replace(faces=own) for each in moments])[-1] for own in ([], [TrackedFace(1, face, 0, 0)])
+    )
+    assert (with_face.max() > 1.2 * plain.max()) == tightens
+    assert (peak(with_face)[1] > peak(plain)[1] + 0.02) == tightens
