@@ -27,11 +27,12 @@ from recipes.cues.temporal import Samples, fit_stage, samples_of
 TRAINING_SETS = ("footage", "sequences")  # their train splits teach the temporal stage
 PLANE_WEIGHTS = [
     ("appearance", "exponent"),
-    *(("faces", name) for name in ("core", "rim", "lower")),
+    ("faces", "lower"),
     *(("speaker", name) for name in SpeakerCue.fitted),
     *(("fusion", name) for name in ("prior", "inertia_s", "spread", "stray")),
 ]
-SPHERE_WEIGHTS = [("appearance", "exponent"), ("fusion", "prior"), ("fusion", "inertia_s"), ("fusion", "blur")]
+# The 360 gaze was read from overlays that hide its low values, so a fitted exponent would be too sharp.
+SPHERE_WEIGHTS = [("fusion", "prior"), ("fusion", "inertia_s"), ("fusion", "blur")]
 _AUGMENTED_WEIGHT = 0.5  # beside the clip itself
 _HEARD_FACE = 2.9  # the log gain of a face known by lip sync: about that of one known by the sound's direction
 # The 360 clips carry a faint, moving trace of another model's map, which a fit of this exponent would learn to follow.

@@ -26,8 +26,8 @@ class FaceCue(Cue):
     fitted = ("core", "rim", "core_size", "lower")
     in_stills = False
 
-    core: Gain = 3.0  # log gain
-    rim: Gain = 2.0  # log loss over the whole head
+    core: Gain = 3.8  # log gain
+    rim: Gain = 2.6  # log loss over the whole head
     core_size: Positive = 0.3  # its standard deviation, in face sizes
     lower: Gain = 1.4  # how much further from the eyes towards the mouth the core of a small face lies
 
