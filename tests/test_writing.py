@@ -220,6 +220,10 @@ def test_subtitles_chapters_and_languages_survive_there_and_back(tmp_path):
     assert contents(there)["cues"] == [(0.1, 0.1, "Hé there"), (0.3, 0.1, "Again")]
 
 
+def test_quicktime_keeps_languages_that_have_no_macintosh_number(tmp_path):
+    assert contents(plain(programme(tmp_path / "a.mkv"), tmp_path / "b.mov"))["languages"] == ["eng", "fra", "deu"]
+
+
 def test_overlapping_subtitles_are_all_shown_in_mp4(tmp_path):
     cues = contents(plain(programme(tmp_path / "a.mkv", first_end="450"), tmp_path / "b.mp4"))["cues"]
     assert cues == [(0.1, 0.2, "Hé there"), (0.3, 0.1, "Hé there\nAgain"), (0.4, 0.05, "Hé there")]

@@ -1,10 +1,11 @@
-"""The MP4 boxes that FFmpeg does not report or write: SA3D and the spherical ones."""
+"""The MP4 boxes that FFmpeg does not report or write: SA3D, the spherical ones, and some languages."""
 
 import io
+import re
 import shutil
 import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -14,6 +15,7 @@ _TO_ENTRY = (b"mdia", b"minf", b"stbl", b"stsd")
 _VIDEO_FIELDS = 78  # bytes in a sample entry before its child boxes
 _SOUND_FIELDS = {0: 28, 1: 44, 2: 64}  # the same, by QuickTime sound version
 _MAX_PAYLOAD = 1 << 16
+_NO_LANGUAGE = b"\x7f\xff"  # in QuickTime
 # ISO 14496-12 puts these at the end of a sample entry, and Spherical Video V2 wants its own boxes before them.
 _TRAILING = (b"clap", b"pasp", b"btrt")
 
@@ -73,6 +75,23 @@ def append_to_entry(path: Path, handler: bytes, addition: bytes, number: int = 0
         for parent in track.ancestry:
             file.seek(parent.start)
             file.write(struct.pack(">I", parent.end - parent.start + len(addition)))
+
+
+def fill_in_languages(path: Path, languages: Sequence[str]) -> None:
+    """Give each of a QuickTime file's first tracks its language, where FFmpeg has left it out.
+
+    FFmpeg writes only those that it finds a Macintosh number for: "ger" and "fra", but neither "deu" nor "fre".
+    The same field takes any three letters of ISO 639-2, at five bits each.
+    """
+    with path.open("r+b") as file:
+        moov = next(top for top in boxes(file, 0, file.seek(0, io.SEEK_END)) if top.kind == b"moov")
+        traks = [child for child in _children(file, moov) if child.kind == b"trak"]
+        for trak, language in zip(traks, languages, strict=False):
+            mdhd = _descend(file, trak, b"mdia", b"mdhd")[-1]
+            if re.fullmatch("[a-z]{3}", language) and _payload(file, mdhd)[-4:-2] == _NO_LANGUAGE:
+                first, second, third = (letter - 0x60 for letter in language.encode())
+                file.seek(mdhd.end - 4)
+                file.write(struct.pack(">H", first << 10 | second << 5 | third))
 
 
 def boxes(file: BinaryIO, position: int, end: int) -> Iterator[Box]:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from gazecast.media.clip import Clip
-from gazecast.media.containers.mp4_boxes import append_to_entry
+from gazecast.media.containers.mp4_boxes import append_to_entry, fill_in_languages
 from gazecast.media.encoding.carrying import Carried
 from gazecast.media.encoding.coded import CodedVideo
 from gazecast.media.encoding.duration import last_frame_duration
 from gazecast.media.encoding.frames import TimedImages, VideoSource, from_images
-from gazecast.media.encoding.muxing import MATROSKA, MP4, Container, interleave, open_output
+from gazecast.media.encoding.muxing import MATROSKA, MOV, MP4, Container, interleave, open_output
 from gazecast.media.encoding.renditions import Rendition, encode_renditions
 from gazecast.media.encoding.settings import Encoding
 from gazecast.media.encoding.sound import AnySound, browser_sound
@@ -96,6 +96,9 @@ def _mux(path: Path, container: Container, video: CodedVideo, carried: Carried) 
         adders = [sound.add for sound in carried.sounds] + [track.add for track in carried.subtitles]
         adders += carried.attachments
         interleave(output, picture, *(add(output, stack) for add in adders))
+        languages = [stream.metadata.get("language", "") for stream in output.streams]
+    if container is MOV:
+        fill_in_languages(path, languages)
     if container.has_boxes:
         append_to_entry(path, b"vide", spherical)
         for number, sound in enumerate(carried.sounds):
