@@ -151,6 +151,7 @@ def test_key_frames_pan_within_a_shot_and_cut_between_shots(tmp_path, moving):
         ("time_s,x0,layout\n0,0,split", "second_x0"),
         ("time_s,x0\n0,0\n0,9", "earlier row"),
         ("time_s,x0\n4000,0", "in seconds"),
+        ("time_s,x0\n0,0\n200,50\n400,90", "in seconds"),
     ],
 )
 def test_a_path_that_cannot_be_rendered_names_the_cause(tmp_path, moving, text, cause):
@@ -247,3 +248,18 @@ def test_a_view_turns_its_picture_and_its_sound(tmp_path, azimuth, louder):
     assert made.correlation(made.decoded(tmp_path / "b.mp4")[0][1], expected) > 0.98
     energy = np.square(np.hstack([block.samples for block in read_channels(tmp_path / "b.mp4", 1)])).sum(axis=1)
     assert len(energy) == 2 and energy[louder] > 30 * energy[1 - louder]
+
+
+def test_surround_sound_keeps_its_channels(tmp_path):
+    sound = np.outer(np.ones(6), made.voice(0.2))
+    source = made.write(tmp_path / "a.mp4", [made.texture()] * 5, sound=sound, layout="5.1", sound_codec="ac3")
+    gazecast.reframe(source, tmp_path / "b.mp4", from_path=pd.DataFrame({"time_s": [0], "x0": [0]}))
+    with av.open(tmp_path / "b.mp4") as output:
+        assert [each.cctx.channels for each in output.streams.audio] == [6]
+
+
+def test_key_frames_that_miss_a_broadcasts_clock_are_refused(tmp_path):
+    source = made.write(tmp_path / "a.mkv", [made.texture()] * 3, times=[500, 500.04, 500.08])
+    with pytest.raises(gazecast.InputError, match=r"runs from 500\.00"):
+        gazecast.reframe(source, from_path=pd.DataFrame({"time_s": [0, 0.08], "x0": [0, 90]}))
+    assert set(gazecast.reframe(source, from_path=pd.DataFrame({"time_s": [0], "x0": [90]}))["x0"]) == {90}

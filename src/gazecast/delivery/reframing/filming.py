@@ -84,7 +84,8 @@ def _write_film(clip: Clip, film: Film, pictures: Pictures) -> None:
                 yield time, compose(path, path.frame_at(time), image, film.shape, film.background)
 
     is_ambisonic = track is not None and track.channels.is_ambisonic
-    if len(film.carried.sounds) > 1 and not is_ambisonic:  # as for several languages, which are all kept
+    is_surround = track is not None and track.channels.count > 2
+    if (len(film.carried.sounds) > 1 or is_surround) and not is_ambisonic:  # every language and channel is kept
         source = VideoSource(
             lambda: from_images(images()), layout, clip.fps.value, clip.start_s, last_frame_duration(clip)
         )

@@ -21,6 +21,7 @@ from gazecast.tables import Table, fold, key, read_columns
 
 ASPECT_RANGE = (0.1, 10)
 _SMALLEST_WINDOW_PX = 8
+_BEYOND_VIDEO_S = 1  # how far a key frame may lie outside the video and still be meant for it
 _WIDEST_VIEW_DEG = FOV_RANGE_DEG[1] + 30
 
 
@@ -69,11 +70,7 @@ class KeyFrames:
 
     def path(self, times: Array, aspect: float, bounds: Boxes) -> CameraPath:
         """The path through frames at these times. An open fit shows the picture within `bounds`."""
-        if self._times[0] > times[-1] + 1:
-            raise InputError(
-                f"{self._table.path} starts at {self._times[0]:g} s, and the video ends at {times[-1]:.2f} s. "
-                "Give time_s in seconds."
-            )
+        self._check_times(times)
         keys = self._windows(aspect, bounds)
         is_cut = (self._shots[1:] != self._shots[:-1]) | (self._layouts[1:] != self._layouts[:-1])
         first_rows = np.r_[0, np.flatnonzero(is_cut) + 1]
@@ -90,6 +87,17 @@ class KeyFrames:
         is_flat = not self._camera.layout.surface.wraps
         crop_size = crops.max(axis=0) if len(crops) and is_flat else self._camera.crop_size(aspect, bounds)
         return CameraPath(self._camera, aspect, times, starts_shot.cumsum() - 1, layouts, windows, crop_size)
+
+    def _check_times(self, times: Array) -> None:
+        """Key frames in other units, or on another clock, would all be passed over but one."""
+        is_late = self._times[0] > times[-1] + _BEYOND_VIDEO_S
+        is_early = len(self._times) > 1 and self._times[-1] < times[0] - _BEYOND_VIDEO_S
+        is_stretched = len(self._times) > 2 and self._times[1] > times[-1] + _BEYOND_VIDEO_S
+        if is_late or is_early or is_stretched:
+            raise InputError(
+                f"{self._table.path} has key frames from {self._times[0]:g} to {self._times[-1]:g} s, and the video "
+                f"runs from {times[0]:.2f} to {times[-1]:.2f} s. Give time_s in seconds, on the video's clock."
+            )
 
     def _window_values(self, prefix: str) -> Array:
         return np.column_stack([self._table.numbers(prefix + name) for name in self._camera.columns])
