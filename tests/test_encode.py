@@ -128,3 +128,10 @@ def test_what_cannot_work_is_refused(tmp_path, command):
         assert status == 2
     assert (source.read_bytes(), len(list(tmp_path.iterdir()))) == (before, 1)
     assert [bits_per_second(text) for text in ("600k", "2.5 Mb/s", 8000)] == [600_000, 2_500_000, 8000]
+
+
+@pytest.mark.parametrize("name", ["encode", "reframe", "view"])
+def test_a_folder_as_the_output_is_named_as_the_cause(tmp_path, name):
+    source = made.write(tmp_path / "a.mp4", [made.texture()] * 2)
+    with pytest.raises(gazecast.UsageError, match="has no ending to say what to write"):
+        getattr(gazecast, name)(source, tmp_path)

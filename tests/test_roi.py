@@ -136,3 +136,11 @@ def test_rotated_video_gets_upright_or_stored_maps(tmp_path):
     options = {"maps": made.result([(0.1, 0.2)] * 2), "protect": False}
     upright, stored = (gazecast.roi(source, upright=each, **options)[0] for each in (True, False))
     assert upright.shape == (9, 16) and np.array_equal(np.rot90(stored), upright)
+
+
+def test_maps_of_a_proxy_give_offsets_and_a_path_for_every_frame_of_the_master(tmp_path):
+    proxy = made.write(tmp_path / "proxy.mp4", [made.texture()] * 4, fps=10)
+    master = made.write(tmp_path / "master.mp4", [made.texture()] * 8, fps=20)
+    maps = gazecast.predict(proxy, "prior")
+    assert gazecast.roi(master, maps=maps).times == pytest.approx(np.arange(8) / 20)
+    assert gazecast.reframe(master, maps=maps)["time_s"].tolist() == pytest.approx(np.arange(8) / 20)

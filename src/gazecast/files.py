@@ -6,13 +6,13 @@ import shutil
 import stat
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from glob import glob
 from hashlib import file_digest, sha256
 from pathlib import Path
 
-from gazecast.errors import OutputError, UsageError
+from gazecast.errors import OutputError, UsageError, one_of
 
 StrPath = str | os.PathLike[str]
 SYSTEM_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}  # which file managers leave in any folder that they show
@@ -129,3 +129,10 @@ def stamp(*paths: Path, strict: bool = False) -> str:
         state = (file.name, status.st_size, status.st_mtime_ns)
         states.append((*state, status.st_ctime_ns) if strict else state)
     return sha256(repr(states).encode()).hexdigest()
+
+
+def suffix_of(output: StrPath, choices: Collection[str], what: str) -> str:
+    """The one of these endings that an output's name has, in any letter case."""
+    if not Path(output).suffix:
+        raise UsageError(f"{output} has no ending to say what to write. Name a file that ends in {', '.join(choices)}.")
+    return one_of(Path(output).suffix, choices, what)

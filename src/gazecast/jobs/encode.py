@@ -9,7 +9,7 @@ from gazecast.delivery.encoding.offsets import GazeOffsets, check_strength
 from gazecast.delivery.encoding.settings import checked, split_options
 from gazecast.encode_options import ContainerName, EncodeOptions
 from gazecast.errors import UsageError, one_of
-from gazecast.files import StrPath
+from gazecast.files import StrPath, suffix_of
 from gazecast.jobs.maps import SavedResult, resolve_input
 from gazecast.jobs.offsets import maps_and_regions
 from gazecast.jobs.streaming import DASH, HLS, is_pipe, piped, segment_folder, write_package
@@ -135,10 +135,8 @@ def _container(path: Path | None, name: str | None, codec: str) -> Container:
     """`path` is None for a pipe."""
     if name:
         suffix = "." + one_of(name.lstrip("."), get_args(ContainerName), "container")
-    elif path and not path.suffix:
-        raise UsageError(f"{path} has no ending to say what to write. Name a file, such as {path / 'small.mp4'}.")
     elif path:
-        suffix = one_of(path.suffix, [*BY_SUFFIX, HLS, DASH], "kind of output")
+        suffix = suffix_of(path, [*BY_SUFFIX, HLS, DASH], "kind of output")
     else:
         suffix = ".mkv" if codec == "av1" else ".ts"
     kind = BY_SUFFIX.get(suffix, ADAPTIVE)

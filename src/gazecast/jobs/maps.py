@@ -1,9 +1,11 @@
 """What a job is given, resolved once: the clip, and the maps that were saved for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeGuard, Unpack
+
+import numpy as np
 
 from gazecast.errors import InputError, UsageError
 from gazecast.files import StrPath
@@ -16,6 +18,7 @@ from gazecast.progress import Reporter
 from gazecast.saliency import Saliency, load
 
 SavedResult = StrPath | Saliency  # a result, or its .h5 file
+_SAME_TIME_S = 0.001
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,13 @@ class ResolvedInput:
         return [*self.clip.sources, *frames, *(path for result in self.saved for path in result.files)]
 
     def result(self, model: StrPath | Model, reporter: Reporter) -> Saliency:
-        """The saved maps or, if there are none, the model's."""
-        if self.saved:
-            return self.saved[0]
-        return predict(self.clip, model, progress=reporter.task(self.clip.path))
+        """The saved maps or, if there are none, the model's. Either has an entry for each frame of this clip."""
+        if not self.saved:
+            return predict(self.clip, model, progress=reporter.task(self.clip.path))
+        saved, times = self.saved[0], self.clip.frame_times()
+        if len(saved) == len(times) and np.abs(saved.times - times).max() < _SAME_TIME_S:
+            return saved
+        return replace(saved, times=times)  # the maps are of another rendition, such as a proxy at half the frame rate
 
     def require_video(self, verb: str) -> None:
         if self.clip.fps is None:

@@ -23,4 +23,4 @@ def maps_and_regions(
     for features in tracked(perceive(clip), clip, progress):
         if features.appearance is not None:
             regions.add(features.time, features.appearance)
-    return resolved.saved[0], regions
+    return resolved.result(model, reporter), regions

@@ -27,7 +27,7 @@ from gazecast.delivery.reframing.planner import plan
 from gazecast.delivery.reframing.scenes import scenes_of
 from gazecast.encode_options import EncodeOptions
 from gazecast.errors import InputError, UsageError, one_of
-from gazecast.files import StrPath
+from gazecast.files import StrPath, suffix_of
 from gazecast.jobs.maps import ResolvedInput, SavedResult, resolve_input
 from gazecast.media import Clip
 from gazecast.media.encoding.carrying import carried_over
@@ -157,7 +157,7 @@ def reframe(
     container = _container(out, encoding) if out else None
     encoding = _with_default_quality(checked(encoding)) if out else encoding
     if sheet:
-        one_of(Path(sheet).suffix, SHEET_SUFFIXES, "kind of contact sheet")
+        suffix_of(sheet, SHEET_SUFFIXES, "kind of contact sheet")
 
     resolved = resolve_input(source, maps, reporter=reporter, **reading)
     resolved.require_video("reframe")
@@ -226,11 +226,11 @@ def analyse_for_framing(
         return predict_recording(clip, model, recorder.recorded, progress), recorder.content()
     times = ((features.time,) for features, _ in recorder.recorded(analyse(clip)))
     deque(tracked(times, clip, progress), maxlen=0)
-    return resolved.saved[0], recorder.content()
+    return resolved.result(model, reporter), recorder.content()
 
 
 def _container(out: StrPath, encoding: Encoding) -> Container:
-    container = BY_SUFFIX[one_of(Path(out).suffix, BY_SUFFIX, "kind of output")]
+    container = BY_SUFFIX[suffix_of(out, BY_SUFFIX, "kind of output")]
     if encoding.codec == "av1" and container.muxer in ("mov", "mpegts"):
         raise UsageError(f"{container.title} cannot hold AV1. Write a .mp4 or .mkv file.")
     return container

@@ -12,7 +12,7 @@ from gazecast.delivery.tiling.grid import TileGrid
 from gazecast.delivery.tiling.plan import TileCosts, tile_plan
 from gazecast.encode_options import Codec, Preset
 from gazecast.errors import InputError, UsageError, one_of
-from gazecast.files import StrPath
+from gazecast.files import StrPath, suffix_of
 from gazecast.geometry import Shape, Surface
 from gazecast.jobs.maps import SavedResult, as_result, is_result, resolve_input
 from gazecast.jobs.streaming import DASH, segment_folder, write_package
@@ -194,7 +194,7 @@ def _has_video(saved: SavedResult) -> bool:
 
 
 def _check_encodable(manifest: Path, encoding: Encoding, renditions: int) -> None:
-    one_of(manifest.suffix, [DASH], "kind of manifest")
+    suffix_of(manifest, [DASH], "kind of manifest")
     if encoding.codec == "av1":
         raise UsageError("Tiles are encoded as h264 or hevc. For av1, leave out --dash and use the plan's rectangles.")
     if renditions > MOST_RENDITIONS:

@@ -9,8 +9,8 @@ from typing import Any, Unpack, cast
 from gazecast.datasets.dataset import Dataset
 from gazecast.datasets.ground_truth import Fixations
 from gazecast.datasets.layouts import open_dataset
-from gazecast.errors import InputError, UsageError, one_of
-from gazecast.files import StrPath
+from gazecast.errors import InputError, UsageError
+from gazecast.files import StrPath, suffix_of
 from gazecast.jobs.maps import ResolvedInput, SavedResult, is_result, resolve_input
 from gazecast.lists import listed
 from gazecast.media import Clip
@@ -89,7 +89,7 @@ def view(
     >>> gazecast.view("talk.mp4", "talk.html", models="default,itti")
     """
     reporter, page = reporter or Reporter(), Path(out)
-    one_of(page.suffix, (".html", ".htm"), "kind of output")
+    suffix_of(page, (".html", ".htm"), "kind of output")
     saved = [maps] if isinstance(maps, str | PathLike | Saliency) else list(maps)
     chosen: list[StrPath | Model] = listed(cast(Any, models))
     count = is_result(source) + len(saved) + len(chosen)
