@@ -15,7 +15,7 @@ test: .venv/.dev check-script
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/mkdocs build
-	$(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
 # Lints the viewer's script and checks its types. This needs Node, as does axe-core in the viewer's tests.
 check-script: node_modules/.ready

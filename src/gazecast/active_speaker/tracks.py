@@ -10,8 +10,8 @@ from gazecast.perception.faces import Face, separation
 
 SURE = 0.5  # the confidence at which a single detection counts as a face
 # A video gives a hand many tries, so a track needs more, as the mean of its best and its average confidence. This lies
-# halfway between the hands and the faces of `conversations`.
-_SURE_IN_VIDEO, _FEW_DETECTIONS = 0.67, 3
+# between the hands and the faces of `conversations`.
+_SURE_IN_VIDEO, _FEW_DETECTIONS = 0.6, 3
 _PLAUSIBLE = 0.3  # the confidence at which a detection may start a track
 _REACH = 0.9  # how far a face may move between detections, in face sizes
 _GROWTH_COST = 0.5  # in face sizes, for a change of size by a factor of e
