@@ -66,6 +66,15 @@ def test_a_flash_is_no_cut(fps, gain):
     assert cuts(lambda time: FIRST * (gain if 1 <= time < 1.1 else 1), fps) == []
 
 
+@pytest.mark.parametrize("dark", [0.1, 0.3])
+@pytest.mark.parametrize("rate_hz", [1.5, 4])
+def test_a_strobe_is_no_cut_and_hides_none(fps, dark, rate_hz):
+    def picture_at(time):
+        return (FIRST if time < 2 else SECOND) * (1 if (time * rate_hz + 0.01) % 1 < 0.5 else dark)
+
+    assert cuts(picture_at, fps) == [2]
+
+
 def test_dimming_the_light_is_no_cut_and_hides_none(fps):
     assert cuts(lambda time: (FIRST if time < 2.5 else SECOND) * (1 - 0.8 * ramp(time, 0.3, 1)), fps) == [2.5]
 

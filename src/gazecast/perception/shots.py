@@ -97,7 +97,10 @@ class CutDetector:
             self._recent.clear()
             self._faintest = None
         elif self._faintest is None and self._has_faded(picture):
-            self._faintest = picture
+            if last and picture.contrast < _FADED * last.contrast:  # in a single step, so a light went off
+                self._recent.clear()
+            else:
+                self._faintest = picture
         self._remember(picture)
         return cut
 
