@@ -8,7 +8,7 @@ import pytest
 import gazecast
 from gazecast.active_speaker import people
 from gazecast.active_speaker.lip_sync import HISTORY_FRAMES, LAGS, Scores
-from gazecast.active_speaker.mouths import crop_window
+from gazecast.active_speaker.mouths import MouthCrops, crop_window
 from gazecast.active_speaker.probability import Placement, SpeakingWeights, probabilities
 from gazecast.active_speaker.tracks import FaceTracker
 from gazecast.active_speaker.traits import Traits
@@ -124,3 +124,13 @@ def test_a_persons_turn_runs_across_a_cut_and_unseen_speech_has_its_own_label():
     ]
     with pytest.raises(gazecast.UsageError, match="no column person"):
         gazecast.turns(table.drop(columns="person"), by="person")
+
+
+@pytest.mark.parametrize(("fps", "judged_share"), [(1, 0), (2, 0), (5, 1), (25, 1)])
+def test_lips_are_not_judged_between_frames_that_lie_far_apart(fps, judged_share):
+    crops = MouthCrops(Plane())
+    crops.aim(Face(np.full(2, 0.5), np.full(2, 0.5), np.zeros(2), 0.9))
+    for number in range(3 * fps + 1):
+        crops.cut(number / fps, np.zeros((64, 64), np.uint8))
+    _, seen = crops.take(1, 50)
+    assert seen.mean() == judged_share

@@ -12,6 +12,7 @@ from gazecast.perception.faces import Face
 _FEWEST_PIXELS = 9  # across the crop; below this a mouth is a smudge
 _OVERSAMPLING = 2  # the crop is sampled this much more finely and then averaged, which calms noise
 _SLACK_S = 0.1  # a frame this near to a crop counts as seen
+_LONGEST_GAP_S = 0.3  # between crops that are farther apart than a syllable lasts, the lips' movement is lost
 
 
 class MouthCrops:
@@ -51,7 +52,8 @@ class MouthCrops:
         crops = resampled(np.array(self._crops), times, wanted)
         used = max(0, int(np.searchsorted(times, wanted[-1])) - 1)
         del self._times[:used], self._crops[:used]
-        return crops, (wanted >= times[0]) & (wanted <= times[-1] + _SLACK_S)
+        in_gap = np.diff(times, append=times[-1])[np.searchsorted(times, wanted, "right") - 1] > _LONGEST_GAP_S
+        return crops, (wanted >= times[0]) & (wanted <= times[-1] + _SLACK_S) & ~in_gap
 
 
 def crop_window(grey: Image, x: float, y: float, side: float, surface: Surface) -> Image | None:
