@@ -132,6 +132,12 @@ def test_a_dubbed_mouth_is_not_speaking_but_draws_the_gaze(tmp_path):
     assert result.at(3)[:, result.shape[1] // 2 :].mean() / 2 > 0.6
 
 
+def test_digital_silence_before_the_first_sound_does_not_make_a_talker_seem_muted(tmp_path):
+    table = gazecast.speakers(call(tmp_path, (B,), B * ~FIRST_HALF))
+    assert talk_shares(table, 0, 1.2) == [1]
+    assert talk_shares(table, 3) > 0.8
+
+
 def test_a_part_of_a_clip_is_judged_as_the_whole_is(tmp_path):
     clip = gazecast.open_clip(call(tmp_path, (A * ~FIRST_HALF, B), A * ~FIRST_HALF, fps=10))
 

@@ -80,8 +80,7 @@ class LipSyncScorer:
         lips = np.reshape([mouth.embeddings for mouth in mouths], (-1, HISTORY_FRAMES, EMBEDDING))
         sound = sliding_window_view(np.pad(self._sound, ((MOST_LAG, MOST_LAG), (0, 0))), len(LAGS), axis=0)
         sync = (lips.transpose(1, 0, 2) @ sound).transpose(1, 0, 2)
-        speech = self._speech if self.speech_detector.has_heard_anything else np.full(HISTORY_FRAMES, np.nan)
-        return Scores(frames / FRAME_RATE_HZ, moving, sync, speech, self._overlap)
+        return Scores(frames / FRAME_RATE_HZ, moving, sync, self._speech, self._overlap)
 
     def _watch(self, first_frame: int, end_frame: int) -> None:
         count = end_frame - first_frame

@@ -38,8 +38,7 @@ class SpeechDetector:
     """Gathers spectra, and runs the sound's network on a stretch of frames at a time."""
 
     def __init__(self, weights: Path) -> None:
-        # A track of digital silence says no more than a missing one.
-        self.has_heard_anything = False
+        self._has_heard_anything = False
         self._network = weights / NETWORK
         self._times = [np.zeros(0)]
         self._energies = [np.zeros((0, _BANDS), np.float32)]
@@ -54,12 +53,13 @@ class SpeechDetector:
         """Call with stretches that follow each other."""
         count = end_frame - first_frame
         energies, arrived = self._take(half_frame_times(first_frame, count))
-        self.has_heard_anything |= bool(energies.max() > SILENT)
+        if not self._has_heard_anything:  # digital silence before the first sound says no more than a missing track
+            arrived = arrived & np.logical_or.accumulate(energies.reshape(count, -1).max(axis=1) > SILENT)
+            self._has_heard_anything = bool(arrived.any())
         energies = np.concatenate([self._context, energies])
         self._context = energies[-_CONTEXT:]
-        if not (self.has_heard_anything and arrived.any()):
-            speech = np.where(arrived, 0.0, np.nan)
-            return Heard(np.zeros((count, EMBEDDING), np.float32), speech, np.zeros(count))
+        if not arrived.any():
+            return Heard(np.zeros((count, EMBEDDING), np.float32), np.full(count, np.nan), np.zeros(count))
         levels = relative_levels(energies)[2 * LEVEL_MEMORY_FRAMES :]
         embeddings, odds = session(self._network).run(None, {"levels": levels[np.newaxis]})
         speech, overlap = (1 + np.tanh(odds[0].T / 2)) / 2
