@@ -100,7 +100,8 @@ def _things(mean_change: Array) -> Array:
 
 def _movement(changes: Array, things: Array) -> tuple[Array, Array]:
     """How much each thing moves, as (samples, things), and how sharply it turns, as (samples, ways × things)."""
-    moments = (changes @ (things[:, None] * _POSITIONS.T).reshape(-1, len(_POSITIONS)).T).reshape(len(changes), -1, 3)
+    # Not a matrix product, whose threads would spin on the cores that the decoder needs.
+    moments = np.einsum("sc,tpc->stp", changes, np.ascontiguousarray(things[:, None] * _POSITIONS.T))
     amount, usual = moments[..., :1], moments.mean(axis=0)
     # A thing that hardly moves has no centre of movement, and is taken to be where it usually is.
     centres = (moments[..., 1:] + 0.1 * usual[:, 1:]) / (amount + 0.1 * usual[:, :1])

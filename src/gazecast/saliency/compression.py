@@ -3,9 +3,9 @@
 The data set is ordinary float32 behind HDF5's own shuffle and deflate filters, so any reader can open it.
 """
 
-import zlib
 from math import ceil, log
 
+import deflate
 import h5py
 import numpy as np
 
@@ -25,7 +25,7 @@ _ROOM_TO_REFINE = 0.85  # below this share of the budget, the next finer precisi
 # A chunk is a few rows of many maps, so that deflate's short window reaches back to the maps before.
 _CHUNK_MAPS, _CHUNK_ROWS = 32, 8
 _CHUNK_PIXELS = 1 << 22  # of the maps that are compressed together
-_DEFLATE_LEVEL = 7
+_DEFLATE_LEVEL = 6  # at which libdeflate packs as well as zlib does at 7, in a third of the time
 
 
 def write_maps(file: h5py.File, maps: MapStore, surface: Surface, *, exact: bool) -> None:
@@ -95,7 +95,8 @@ def _deflated(block: Array, chunk_shape: tuple[int, int, int]) -> list[bytes]:
     count, rows, _ = chunk_shape
     whole = np.pad(block.astype("<f4"), ((0, count - len(block)), (0, -block.shape[1] % rows), (0, 0)))
     chunks = (np.ascontiguousarray(whole[:, top : top + rows]) for top in range(0, whole.shape[1], rows))
-    return [zlib.compress(chunk.view(np.uint8).reshape(-1, 4).T.tobytes(), _DEFLATE_LEVEL) for chunk in chunks]
+    shuffled = (chunk.view(np.uint8).reshape(-1, 4).T.tobytes() for chunk in chunks)
+    return [bytes(deflate.zlib_compress(chunk, _DEFLATE_LEVEL)) for chunk in shuffled]
 
 
 def _size(chunks: list[bytes]) -> int:
