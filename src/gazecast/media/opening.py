@@ -219,7 +219,8 @@ def _open_sound(name: StrPath) -> tuple[tuple[SoundStream, ...], float]:
 
 def _is_ambisonic(streams: tuple[SoundStream, ...], options: ReadOptions) -> Callable[[], bool]:
     """The answer may take decoding, so it is put off until someone needs it."""
-    return cache(lambda: options["audio"] in AMBISONIC_FORMS or any(map(suggests_360, streams)))
+    played = played_stream(streams, spherical=True)  # with split mono tracks joined
+    return cache(lambda: options["audio"] in AMBISONIC_FORMS or (played is not None and suggests_360(played)))
 
 
 def _checked_boxes(path: Path, container: InputContainer) -> Boxes:
