@@ -34,7 +34,7 @@ PLANE_WEIGHTS = [
 # The 360 gaze was read from overlays that hide its low values, so a fitted exponent would be too sharp.
 SPHERE_WEIGHTS = [("fusion", "prior"), ("fusion", "inertia_s"), ("fusion", "blur")]
 _AUGMENTED_WEIGHT = 0.5  # beside the clip itself
-_HEARD_FACE = 2.9  # the log gain of a face known by lip sync: about that of one known by the sound's direction
+_HEARD_FACE = 3.2  # the log gain of a face known by lip sync: about that of one known by the sound's direction
 # The 360 clips carry a faint, moving trace of another model's map, which a fit of this exponent would learn to follow.
 _SPHERE_MOTION = 0.5
 # Clips of one scene share its weight, and are left out together.

@@ -17,7 +17,7 @@ class DirectionCue(Cue):
 
     # At a clear sound's very source. No data at hand joins ambisonics with gaze; this gives one heard person among
     # three about 75% of the gaze on people, which lies within what real viewers give a speaker.
-    gain: Gain = 13.0
+    gain: Gain = 26.0
 
     def log_gain(self, evidence: Evidence, elapsed_s: float) -> Map | None:
         return None if evidence.direction is None else np.log1p(self.gain * evidence.direction)
