@@ -1,6 +1,6 @@
 """python benchmarks/speakers.py DATA [PART...]: the figures of docs/speakers.md.
 
-The parts are conversations, conditions, edits, pairs, wild, grids and cost; all run by default.
+The parts are conversations, conditions, edits, shares, pairs, wild, grids and cost; all run by default.
 """
 
 import sys
@@ -21,6 +21,7 @@ from gazecast.media.encoding.sound import OUTPUT_RATE_HZ
 from gazecast.media.encoding.writing import write_video
 from gazecast.perception.features import perceive
 from gazecast.synthetic import beats
+from gazecast.synthetic.calls import stage_calls
 from gazecast.synthetic.edits import programme, stage_edit
 from gazecast.synthetic.sounds import music
 from gazecast.synthetic.talking_heads import FPS, TalkingHead
@@ -155,6 +156,27 @@ def edits(data, people=UNSEEN, count=8):
         print(f"{kind}: {abs(metric):.3f} ({parts})")
 
 
+def shares(data, casts=3):
+    """Everybody moves their lips and one is heard: the share of the gaze after the first second on that one's tile."""
+    talkers = sorted(data.glob("talkers/talk*"))
+
+    def tile_shares(path, rows):
+        result = gazecast.predict(path, projection="flat")
+        density = np.mean([result.at(at) for at in result.times[result.times >= 1]], axis=0)
+        return cv2.resize(density, (2, rows), interpolation=cv2.INTER_AREA).ravel() / (2 * rows)
+
+    calls = stage_calls(talkers, WORK / "calls", casts, ["others muted"])
+    print(f"a call of four: {np.mean([tile_shares(call.path, 2)[call.talking.any(axis=0)] for call in calls]):.3f}")
+    panned = []
+    for number, path in enumerate(talkers[:4]):
+        head, louder = TalkingHead.read(path, 144, seconds=4), number % 2
+        frames = ((frame / FPS, np.hstack([picture] * 2)) for frame, picture in enumerate(head.pictures))
+        sound = Sound(0.0, np.outer(np.roll([1, 0.25], louder), head.voice))
+        write_video(twins := WORK / "twins.mp4", frames, layout=Layout((144, 288)), fps=FPS, sound=sound)
+        panned.append(tile_shares(twins, 1)[louder])
+    print(f"one talker shown twice, 12 dB louder on one side: {np.mean(panned):.3f}")
+
+
 def pairs(_, seeds=range(100, 104)):
     """The share of the gaze after the first second on the half that keeps time, and on a half when neither does."""
 
@@ -194,7 +216,7 @@ def cost(data):
         print(f"{path.name}, {faces:.1f} faces: {1000 * min(spent) / face_seconds:.2f} ms for each face and second")
 
 
-PARTS = {part.__name__: part for part in (conversations, conditions, edits, pairs, wild, grids, cost)}
+PARTS = {part.__name__: part for part in (conversations, conditions, edits, shares, pairs, wild, grids, cost)}
 
 if __name__ == "__main__":
     WORK.mkdir(exist_ok=True)
