@@ -18,7 +18,7 @@ from gazecast.tables import write_csv
 SECONDS, _SHAPE = 2, (480, 960)
 _OBSERVERS, _ON_HEARD, _ON_OTHERS = 40, 0.62, 0.22  # the rest look anywhere near the horizon
 _SCATTER_DEG, _HORIZON_DEG = 3.5, 14  # the deviation of gaze around a person, and around the horizon
-_DIFFUSE_GAINS = np.sqrt([[1], [1 / 3], [1 / 3], [1 / 3]])  # of AmbiX channels
+_DIFFUSE_GAINS = np.sqrt([[1.0], [1 / 3], [1 / 3], [1 / 3]])  # of AmbiX channels
 
 
 def stage_tables(folder: Path, splits: Mapping[str, tuple[Sequence[Path], Sequence[Path], int]]) -> None:
