@@ -50,11 +50,13 @@ def test_the_gaze_gets_the_bits(tmp_path, codec, preset, rate, kind):
         else BUSY
     )
     source = made.write(tmp_path / "a.mp4", frames, **how.get(kind, {}))
+    if kind == "interlaced" and "bitrate" in rate:
+        rate = {"bitrate": "150k"}  # with more, a resting picture is left with only the error of deinterlacing
     maps, ratios = made.result([(0.25, 0.25)] * 6), []
     for strength in (0, 1):
         gazecast.encode(source, tmp_path / "b.mp4", codec=codec, preset=preset, strength=strength, maps=maps, **rate)
         ratios.append(np.divide(*errors(tmp_path / "b.mp4", source)))
-    assert ratios[1] < (0.95 if kind == "interlaced" else 0.7) * ratios[0]
+    assert ratios[1] < 0.7 * ratios[0]
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv"])

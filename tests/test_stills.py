@@ -228,4 +228,4 @@ def test_a_folder_passes_over_only_what_gazecast_made(tmp_path):
 def test_footage_of_any_kind_is_spared_as_an_output(tmp_path):
     (tmp_path / "holiday.wmv").write_bytes(b"footage")
     with pytest.raises(gazecast.OutputError, match="--force"):
-        gazecast.roi(made.write(tmp_path / "a.mp4", [IMAGE]), tmp_path / "holiday.wmv", model="prior")
+        gazecast.roi(made.write(tmp_path / "a.mp4", [IMAGE]), tmp_path / "holiday.wmv", format="svt-av1", model="prior")

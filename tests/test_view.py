@@ -98,7 +98,7 @@ def until(page, condition):
     """Playwright's own waiting evaluates text in the page, which its content security policy forbids."""
     page.evaluate(
         f"""new Promise((done, fail) => {{
-            setInterval(() => ({condition}) && done(), 10);
+            const timer = setInterval(() => ({condition}) && done(clearInterval(timer)), 10);
             setTimeout(() => fail(new Error("It never happened.")), 30000);
         }})"""
     )
@@ -277,7 +277,7 @@ def test_a_360_page_shows_its_layers_and_turns_picture_and_sound(room, visit):
         before = pane(page)
         page.fill(control, "0") if control == "#opacity" else page.click(control)
         change = cv2.absdiff(before, pane(page)).sum(axis=(0, 2))
-        assert np.average(np.linspace(0, 1, len(change)), weights=change**2.0) == pytest.approx(0.25, abs=0.07)
+        assert change.argmax() / len(change) == pytest.approx(0.25, abs=0.07)
     assert page.inner_text("figcaption") == "default, without sound"
     assert made.correlation(cv2.resize(pane(page), (480, 240)), picture) > 0.95
 
