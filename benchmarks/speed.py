@@ -31,7 +31,7 @@ def cases(data):
         **{f"4K 360, {codec}, 8 s": partial(sitar, codec, 1920) for codec in ("HEVC", "VP9", "AV1")},
         **{f"720p call of {side**2}, 20 s": partial(inputs.call, data, side) for side in (1, 5)},
         "1 photo": lambda: photos[0],
-        **{f"{count} photos": partial(inputs.copies, f"photos-{count}", photos, count) for count in (10, 10_000)},
+        **{f"{count} photos": partial(inputs.copies, f"photos-{count}", photos, count) for count in (10, 1000)},
     }
     batch, sphere = lambda: inputs.copies("batch", [short()], 20), partial(sitar, "H.264", 960)
     return {f"predict: {name}": (make, "predict", "out", {}) for name, make in predicted.items()} | {
@@ -44,14 +44,16 @@ def cases(data):
         "encode: 720p, 20 s": (short, "encode", "a.mp4", {}),
         "reframe: 720p, 20 s": (short, "reframe", "a.mp4", {}),
         "reframe: 2K 360, 8 s": (sphere, "reframe", "a.mp4", {}),
+        "roi: 720p, 20 s": (short, "roi", "a.npz", {}),
         "tiles: 2K 360, 8 s": (sphere, "tiles", "a.json", {}),
         "view: 720p, 20 s": (short, "view", "a.html", {}),
         "info: 720p": (short, "info", None, {}),
         **{
-            f"gaze: {rows} rows": (partial(inputs.log, rows), "gaze", "out", {"media": short})
+            f"gaze: {rows} rows": (partial(inputs.log, rows), "gaze", "out", {"media": short, "check": False})
             for rows in (10**4, 10**6)
         },
         "benchmark: 100 photos": (lambda: data / "photos", "benchmark", "out", {"split": "val"}),
+        "aoi: conversations": (lambda: data / "conversations", "aoi", "out", {}),
         "study: conversations": (lambda: data / "conversations", "study", "out", {}),
     }
 
@@ -61,10 +63,16 @@ def decoding(path):
     return measure(ffmpeg("-i", path, "-f", "null", "-")).seconds if path.suffix in (".mp4", ".mkv") else None
 
 
+def flag(key, value):
+    if isinstance(value, bool):
+        return f"--{key}" if value else f"--no-{key}"
+    return f"--{key}={value}"
+
+
 def row(name, make, command, out, options):
     path, options = make(), {key: str(value()) if callable(value) else value for key, value in options.items()}
     options |= {"out": out} if out else {}
-    flags = [part for key, value in options.items() for part in (f"--{key}", value) if part is not True]
+    flags = [flag(key, value) for key, value in options.items()]
     typed = measure([GAZECAST, command, path, *flags])
     call = json.dumps([CALLS.get(command, command), [str(path)], options])
     called = measure([sys.executable, Path(__file__).with_name("stages.py").absolute(), call])
