@@ -94,7 +94,16 @@ def test_an_interruption_leaves_the_earlier_result_and_no_half_file(tmp_path, si
     source = made.write(tmp_path / "a.mp4", [cv2.resize(frame, (1280, 640)) for frame in FRAMES] * 4)
     (out := tmp_path / "out").mkdir()
     (out / "b.mp4").write_text("earlier")
-    process = launch("encode", source, "--out", out / "b.mp4", "--preset", "veryslow", "--model", "prior", "--force")
+    options = "--preset", "veryslow", "--model", "prior", "--force"
+    # A shell makes its background jobs, and so their children, ignore SIGINT.
+    process = launch(
+        "encode",
+        source,
+        "--out",
+        out / "b.mp4",
+        *options,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while not any(out.glob(".*/*")) and process.poll() is None:
         time.sleep(0.005)
     process.send_signal(getattr(signal, sign))
